@@ -25,6 +25,7 @@ for command in (
     train.check,
     train.train,
     train.search,
+    train.reproduce,
     embeddings.corpus,
     embeddings.embeddings,
     embeddings.splitter,

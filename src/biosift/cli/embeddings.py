@@ -1,6 +1,5 @@
 """`corpus`, `embeddings` and `splitter`: what is learned from unlabelled text."""
 
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,7 +8,7 @@ from typer import Argument, Option
 
 from biosift.cli.console import Failures, progress_bar, refuse_overwrite, say_scores, training_progress
 from biosift.cli.train import Threads
-from biosift.errors import BiosiftError, fail, needs_extra
+from biosift.errors import BiosiftError, needs_extra
 from biosift.formats.files import read_text, replacing
 from biosift.formats.reading import list_files
 from biosift.text.sentences import find_stops
@@ -61,27 +60,15 @@ def embeddings(
 ) -> None:
     """Train word vectors or a character language model, for a recipe to use."""
     with needs_extra("train"):
-        from biosift.training import vectors
-        from biosift.training.corpus import read_sentences
-        from biosift.training.language_model import train_language_model
         from biosift.training.loop import use_threads
+        from biosift.training.needs import train_embeddings
+        from biosift.training.recipe import Embeddings
 
     files = _files(inputs)
     refuse_overwrite(output, files)
-    threads = use_threads(threads)
-
-    def sentences() -> Iterator[list[str]]:
-        return read_sentences(files, fail)
-
-    trainers = {"fasttext": vectors.train_fasttext, "wang2vec": vectors.train_wang2vec, "bpe": vectors.train_byte_pairs}
+    use_threads(threads)
     with training_progress() as report:
-        if kind in trainers:
-            trainers[kind](sentences, output, vectors.Options(size or 300, words, epochs or 10, threads, report))
-        else:
-            backward = kind == "backward-lm"
-            train_language_model(
-                sentences, output, backward=backward, size=size or 512, epochs=epochs or 1, report=report
-            )
+        train_embeddings(Embeddings(kind, (), size, words, epochs), files, output, report)
 
 
 def splitter(

@@ -1,11 +1,12 @@
-"""`check`, `train` and `search`: from a corpus and a recipe to models."""
+"""`check`, `train`, `search` and `reproduce`: from a corpus and a recipe to models."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
+from msgspec.structs import replace
 from typer import Argument, Option
 
 from biosift.cli.console import Failures, say, say_scores, training_progress
@@ -15,10 +16,11 @@ from biosift.view.terminal import printable
 
 if TYPE_CHECKING:
     from biosift.training.check import CheckedCorpus
+    from biosift.training.recipe import Recipe
     from biosift.training.stages import Job
 
 RecipeName = Annotated[str, Argument(help="A TOML file, or a built-in recipe such as events, entities or beesl.")]
-Train = Annotated[Path, Option("--train", exists=True, help="The annotated documents to learn from.")]
+Train = Annotated[Path | None, Option(exists=True, help="The documents to learn from, unless the recipe names them.")]
 Dev = Annotated[Path | None, Option(exists=True, help="Documents that choose the epoch. By default 15% of --train.")]
 Data = Annotated[Path, Option(help="The folder of the corpora, vectors and language models that the recipe names.")]
 Changes = Annotated[list[str] | None, Option("--set", help="Change a setting, as in events.training.epochs=3.")]
@@ -37,8 +39,8 @@ def check(corpus: Annotated[Path, Argument(exists=True, help="Annotated document
 
 def train(
     recipe: RecipeName,
-    train: Train,
     output: Annotated[Path, Option("-o", "--output", help="The model folder to make, or a stopped run's.")],
+    train: Train = None,
     dev: Dev = None,
     data: Data = Path(),
     changes: Changes = None,
@@ -57,7 +59,7 @@ def train(
         from biosift.training.recipe import read_recipe
 
     settings = read_recipe(recipe, _overrides(recipe, changes, encoder, start))
-    with _job(train, dev, data, device, threads) as job:
+    with _job(settings, train, dev, data, device, threads) as job:
         if stage:
             return trainer.train_one_stage(settings, stage, job, output)
         specs = trainer.train(settings, job, output, keep_checkpoints=keep_checkpoints)
@@ -69,8 +71,8 @@ def train(
 
 def search(
     recipe: RecipeName,
-    train: Train,
     output: Annotated[Path, Option("-o", "--output", help="A folder for the trials' models, or a stopped search's.")],
+    train: Train = None,
     dev: Dev = None,
     trials: Annotated[int, Option(min=1, help="How many there are in the end, with those already done.")] = 20,
     data: Data = Path(),
@@ -83,13 +85,40 @@ def search(
     """Try settings from the ranges in a recipe's search table, and name the best."""
     with needs_extra("train"):
         from biosift.training import search as searcher
+        from biosift.training.recipe import read_recipe
 
     def describe(result: searcher.Result) -> str:
         return f"{result.folder}: dev F1 {result.f1:.2f} with {' '.join(f'--set {s!r}' for s in result.settings)}"
 
     overrides = _overrides(recipe, changes, encoder, start)
-    with _job(train, dev, data, device, threads) as job:
+    with _job(read_recipe(recipe, overrides), train, dev, data, device, threads) as job:
         print(describe(searcher.search(recipe, overrides, job, output, trials, lambda result: say(describe(result)))))
+
+
+def reproduce(
+    paper: Annotated[Literal["events", "spanish"], Argument(help="BeeSL, or the Spanish tagger.")],
+    output: Annotated[Path, Option("-o", "--output", help="A folder for the runs' models, or a stopped command's.")],
+    only: Annotated[list[str] | None, Option(help="Train this run and not the others. May be repeated.")] = None,
+    data: Data = Path(),
+    changes: Changes = None,
+    device: TrainDevice = None,
+    threads: Threads = None,
+) -> None:
+    """Run a paper's experiments, and print its tables with our figures beside its own."""
+    with needs_extra("train"):
+        from biosift.training import needs, papers
+        from biosift.training.loop import best_device, use_threads
+        from biosift.training.stages import Job
+
+    use_threads(threads)
+    experiments = papers.read_paper(paper)
+    recipes = experiments.recipes(only or (), changes or ())
+    with training_progress() as report:
+        job = Job((), (), data, device or best_device(), report)
+        needs.make(needs.plan(recipes.values(), data), job, say)
+        papers.train_runs(recipes, job, output, say)
+    for line in papers.report(experiments, output, data / str(next(iter(recipes.values())).dev)):
+        print(line)
 
 
 def _overrides(recipe: str, changes: list[str] | None, encoder: str | None, start: str | None) -> list[str]:
@@ -132,15 +161,27 @@ def _describe(corpus: "CheckedCorpus", show: Callable[[str], None], most: int | 
 
 
 @contextmanager
-def _job(train: Path, dev: Path | None, data: Path, device: str | None, threads: int | None) -> Iterator["Job"]:
+def _job(
+    recipe: "Recipe", train: Path | None, dev: Path | None, data: Path, device: str | None, threads: int | None
+) -> Iterator["Job"]:
     from biosift.training.loop import best_device, use_threads
+    from biosift.training.needs import make, plan
     from biosift.training.stages import Job
 
     use_threads(threads)
+    steps = plan(
+        [replace(recipe, train=None if train else recipe.train, dev=None if train or dev else recipe.dev)], data
+    )
+    if not train:
+        if not recipe.train:
+            raise BiosiftError("give the annotated documents to learn from with --train")
+        train, dev = data / recipe.train, dev or (data / recipe.dev if recipe.dev else None)
     failures = Failures()
     corpus, held = _read(train, failures), _read(dev, failures).documents if dev else []
     if failures.count:
         raise InputError("nothing was trained. Mend or remove the files named above.")
     _describe(corpus, say, 3)
     with training_progress() as report:
-        yield Job(corpus.documents, held, data, device or best_device(), report, corpus.schema)
+        job = Job(corpus.documents, held, data, device or best_device(), report, corpus.schema)
+        make(steps, job, say)
+        yield job

@@ -10,10 +10,15 @@ from typing import NamedTuple
 from biosift.document import Document, Entity, Event, Trigger
 from biosift.labels.sentence import Node, Sentence
 
+Chances = dict[tuple[int, int], float]
+"""Pairs of numbers, each with its probability."""
+
 
 class Modality(NamedTuple):
-    negated: bool = False
-    speculated: bool = False
+    """Probabilities, which are 0 where they fall short of their thresholds."""
+
+    negated: float = 0.0
+    speculated: float = 0.0
 
 
 class Edge(NamedTuple):
@@ -30,11 +35,11 @@ class Graph:
     nodes: list[Node]
     """The sentence's entities, then its triggers and secondary entities."""
     edges: list[Edge] = field(default_factory=list)
-    together: set[tuple[int, int]] | None = None
+    together: Chances | None = None
     """Ascending pairs of edges that share an event. None leaves it to the splitting rules."""
     modality: dict[tuple[int, int], Modality] = field(default_factory=dict)
     """Of the events that hold a (head, dependent) pair. (head, head) stands for all of a trigger's events."""
-    alone: set[tuple[int, int]] | None = None
+    alone: Chances | None = None
     """The (head, dependent) pairs that are a whole event, and (head, head) for one with no argument. None is all."""
 
 
@@ -84,7 +89,7 @@ def _gold_graph(
             for dependent in (head, *(edge.dependent for edge in own)):
                 modalities[head, dependent].append(event)
     modality = {
-        pair: Modality(all(event.negated for event in holders), all(event.speculated for event in holders))
+        pair: Modality(float(all(e.negated for e in holders)), float(all(e.speculated for e in holders)))
         for pair, holders in modalities.items()
     }
-    return Graph(nodes, list(edges), together, modality, alone)
+    return Graph(nodes, list(edges), dict.fromkeys(together, 1.0), modality, dict.fromkeys(alone, 1.0))

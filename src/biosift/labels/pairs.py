@@ -40,7 +40,7 @@ class Pairs:
         for node in graph.nodes:
             if node.entity is None:
                 targets[node.first : node.anchor, -1] = targets[node.anchor + 1 : node.stop, -1] = 1
-                targets[node.anchor, self.anchored.index(node.type)] = 1
+                targets[node.anchor, self.anchored.index(node.type)] = node.score
         return targets
 
     def decode_triggers(self, scores: Floats, threshold: float) -> list[Node]:

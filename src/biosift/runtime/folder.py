@@ -51,8 +51,10 @@ class Folder:
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(self.read(MANIFEST))
-        for path in sorted(path for stage in self.spec.stages for path in self.path.glob(f"{stage}.*")):
-            digest.update(self.read(path.name))
+        patterns = [f"{stage}.*" for stage in self.spec.stages]
+        patterns += [f"../{stage}.safetensors" for stage in self.spec.stages if self.spec.inner]
+        for path in sorted(path for pattern in patterns for path in self.path.glob(pattern)):
+            digest.update(path.read_bytes())
         return digest.hexdigest()
 
     def stage(self, name: str) -> tuple[StageSpec, Arrays]:

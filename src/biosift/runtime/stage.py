@@ -34,9 +34,7 @@ class _Part(NamedTuple):
 
 class Stage:
     def __init__(self, spec: StageSpec, schema: Schema, arrays: Arrays, backend: Backend) -> None:
-        self.spec = spec
-        self._schema = schema
-        self._backend = backend
+        self.spec, self.schema, self.arrays, self.backend = spec, schema, arrays, backend
         self._features = Features(spec, arrays)
         self._strings = Strings(spec, arrays, backend)
         self._tags = Tags(schema.entities, spec.tags, spec.tag_layers) if spec.tags else None
@@ -61,7 +59,7 @@ class Stage:
             elif self.spec.tasks:
                 labels = list(zip(self.spec.tasks, self.labels(outputs), strict=True))
                 for sentence, (first, stop) in zip(block, pairwise(offsets), strict=True):
-                    yield decode_labels(sentence, [(task, words[first:stop]) for task, words in labels], self._schema)
+                    yield decode_labels(sentence, [(task, words[first:stop]) for task, words in labels], self.schema)
             else:
                 yield from (Graph(list(sentence.entities)) for sentence in block)
 
@@ -77,7 +75,7 @@ class Stage:
             total += len(sizes)
         outputs: dict[str, Floats] = {}
         for batch in self._batches(parts):
-            for name, values in self._backend("words", self._features.inputs([p.sentence for p in batch])).items():
+            for name, values in self.backend("words", self._features.inputs([p.sentence for p in batch])).items():
                 if name not in outputs:
                     outputs[name] = np.empty((total, values.shape[2]), np.float32) if values.ndim == 3 else values
                 if values.ndim == 3:
@@ -106,40 +104,48 @@ class Stage:
         limits = self.spec.thresholds
         triggers = sigmoid(outputs["triggers"])
         graphs = [
-            Graph([*sentence.entities, *pairs.decode_triggers(triggers[first:stop], limits.trigger)], together=set())
+            Graph([*sentence.entities, *pairs.decode_triggers(triggers[first:stop], limits.trigger)], together={})
             for sentence, (first, stop) in zip(sentences, pairwise(offsets), strict=True)
         ]
         batch = PairBatch(pairs, sentences, offsets[:-1], graphs)
         if not batch.keys:
             return graphs
-        scored = self._score("pairs", batch.table, states=outputs["states"])
+        scored = self.score("pairs", batch.table, states=outputs["states"])
         roles = sigmoid(scored["roles"]) * batch.allowed
-        marks = sigmoid(scored["modality"]) >= (limits.negation, limits.speculation)
+        marks = sigmoid(scored["modality"])
+        marks *= marks >= (limits.negation, limits.speculation)
         for row in np.flatnonzero(marks.any(axis=1)).tolist():
             number, head, dependent = batch.keys[row]
             graphs[number].modality[head, dependent] = Modality(*marks[row].tolist())
-        if not self._schema.needs_entities:
+        if not self.schema.needs_entities:
             for graph in graphs:
-                graph.alone = set()
-            for row in np.flatnonzero(sigmoid(scored["alone"]) >= limits.alone).tolist():
+                graph.alone = {}
+            for row, chance in _reaching(scored["alone"], limits.alone):
                 number, head, dependent = batch.keys[row]
                 if (alone := graphs[number].alone) is not None:
-                    alone.add((head, dependent))
+                    alone[head, dependent] = chance
         for row, role in np.argwhere(batch.allowed & (roles >= limits.argument)).tolist():
             number, head, dependent = batch.keys[row]
             graphs[number].edges.append(Edge(head, dependent, pairs.roles[role], float(roles[row, role])))
         keys, table = batch.siblings()
         if keys:
-            grouped = self._score("groups", table, states=outputs["states"], links=scored["links"])
-            for row in np.flatnonzero(sigmoid(grouped["together"]) >= limits.group).tolist():
+            grouped = self.score("groups", table, states=outputs["states"], links=scored["links"])
+            for row, chance in _reaching(grouped["together"], limits.group):
                 number, a, b = keys[row]
                 if (together := graphs[number].together) is not None:
-                    together.add((a, b))
+                    together[a, b] = chance
         return graphs
 
-    def _score(self, graph: str, table: Integers, **shared: Floats) -> dict[str, Floats]:
-        parts = [self._backend(graph, {"table": table[i : i + _PAIRS], **shared}) for i in range(0, len(table), _PAIRS)]
+    def score(self, graph: str, table: Integers, **shared: Floats) -> dict[str, Floats]:
+        """A pair scorer's outputs for each row of the table."""
+        parts = [self.backend(graph, {"table": table[i : i + _PAIRS], **shared}) for i in range(0, len(table), _PAIRS)]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _reaching(logits: Floats, threshold: float) -> Iterator[tuple[int, float]]:
+    chances = sigmoid(logits[:, 0])
+    rows = np.flatnonzero(chances >= threshold)
+    return zip(rows.tolist(), chances[rows].tolist(), strict=True)
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -52,6 +52,7 @@ def _parts(stage: StageRecipe) -> Iterator[str]:
     parts = (
         stage.start and f"started from {stage.start}" + f" and averaged with it at {stage.blend}" * bool(stage.blend),
         stage.transformer and stage.transformer.name + (" with entities masked" if stage.mask_entities else ""),
+        stage.feed_forward and f"narrowed to {stage.feed_forward} feed-forward units",
         stage.words and "word vectors",
         stage.characters and "a character convolution",
         stage.strings and f"{'pooled ' if stage.strings.pooling else ''}contextual string embeddings",
@@ -59,5 +60,6 @@ def _parts(stage: StageRecipe) -> Iterator[str]:
         stage.tags and f"a CRF over {stage.tags.scheme} tags",
         stage.labels and f"sequence labels ({', '.join(stage.labels.tasks)})",
         stage.pairs and "a pair scorer with learned grouping",
+        stage.distil and f"distilled from {' + '.join(stage.distil.teachers)} over model-labelled text",
     )
     return (part for part in parts if isinstance(part, str))

@@ -110,10 +110,9 @@ def _optimizer(network: torch.nn.Module, settings: Training) -> torch.optim.Opti
     return torch.optim.AdamW(options, betas=settings.betas, fused=True)
 
 
-def use_threads(count: int | None) -> int:
+def use_threads(count: int | None) -> None:
     if count:
         torch.set_num_threads(count)
-    return torch.get_num_threads()
 
 
 def best_device() -> str:

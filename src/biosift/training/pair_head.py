@@ -1,6 +1,6 @@
 """The heads that find triggers, score their arguments, and group the arguments into events."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -116,25 +116,31 @@ class PairHead(nn.Module):
             return loss
         states = outputs["states"]
         scored = self.pairs(states, torch.as_tensor(rows.table, device=real.device))
-        edges = {(number, *edge[:3]) for number, graph in enumerate(graphs) for edge in graph.edges}
-        roles = [[(*key, role) in edges for role in self.coding.roles] for key in rows.keys]
+        # Annotations are certain. A teacher's graph has probabilities, which are both targets and weights.
+        edges = {(number, *edge[:3]): edge.score for number, graph in enumerate(graphs) for edge in graph.edges}
+        roles = np.array([[edges.get((*key, role), 0.0) for role in self.coding.roles] for key in rows.keys])
         loss = loss + binary_loss(scored["roles"][:, : len(self.coding.roles)], roles, rows.allowed)
         marks = [graphs[number].modality.get((head, dependent)) for number, head, dependent in rows.keys]
-        known = [[mark is not None] for mark in marks]
+        linked = roles.max(axis=1, keepdims=True, initial=0)
+        own = np.array([[graphs[n].nodes[a].score * (a == b)] for n, a, b in rows.keys])
+        known = (linked + own) * [[mark is not None] for mark in marks]
         loss = loss + binary_loss(scored["modality"], [mark or Modality() for mark in marks], known)
         if "alone" in scored:
-            alone = [[(head, dependent) in (graphs[number].alone or ())] for number, head, dependent in rows.keys]
-            asked = [[mark is not None or key[1] == key[2]] for mark, key in zip(marks, rows.keys, strict=True)]
-            loss = loss + binary_loss(scored["alone"], alone, asked)
+            alone = [[(graphs[number].alone or {}).get((a, b), 0.0)] for number, a, b in rows.keys]
+            loss = loss + binary_loss(scored["alone"], alone, linked + (own > 0))
 
         keys, table = rows.siblings()
         if keys:
             grouped = self.groups(states, torch.as_tensor(table, device=real.device), scored["links"])
             # A trigger with many arguments has pairs by the square, which must not drown the other losses.
             heads = [(number, graphs[number].edges[a].head) for number, a, _ in keys]
-            counts = Counter(heads)
-            together = [[(a, b) in (graphs[number].together or ())] for number, a, b in keys]
-            loss = loss + binary_loss(grouped["together"], together, [[counts[head] ** -0.5] for head in heads])
+            both = [graphs[number].edges[a].score * graphs[number].edges[b].score for number, a, b in keys]
+            counts: dict[tuple[int, int], float] = defaultdict(float)
+            for head, chance in zip(heads, both, strict=True):
+                counts[head] += chance
+            weights = [[chance * max(1, counts[head]) ** -0.5] for head, chance in zip(heads, both, strict=True)]
+            together = [[(graphs[number].together or {}).get((a, b), 0.0)] for number, a, b in keys]
+            loss = loss + binary_loss(grouped["together"], together, weights)
         return loss
 
     def _with_false_triggers(self, example: Example, scores: Floats) -> Graph:

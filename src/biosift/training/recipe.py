@@ -96,6 +96,13 @@ class Augment(Settings):
     swap_entities: Share = 0.0
 
 
+class Distil(Settings):
+    teachers: Annotated[tuple[str, ...], Meta(min_length=1)]
+    text: Annotated[tuple[str, ...], Meta(min_length=1)]
+    sentences: Count = 100_000
+    passes: Annotated[float, Meta(gt=0)] = 1.0
+
+
 class Training(Settings):
     optimiser: Literal["adamw", "sgd"] = "adamw"
     halve_after: Count | None = None
@@ -117,6 +124,7 @@ class Training(Settings):
 class StageRecipe(Settings):
     start: str | None = None
     blend: Share = 0.0
+    feed_forward: Count | None = None
     mask_entities: bool = False
     transformer: Transformer | None = None
     words: Words | None = None
@@ -131,16 +139,26 @@ class StageRecipe(Settings):
     training: Training = field(default_factory=Training)
     augment: Augment | None = None
     extra: tuple[Extra, ...] = ()
+    distil: Distil | None = None
 
     def __post_init__(self) -> None:
         if not (self.start or self.transformer or self.words or self.characters or self.strings):
             raise ValueError("a stage needs features: transformer, words, characters or strings")
         if self.augment and (self.strings or self.labels or self.pairs):
             raise ValueError("augment is for a stage with tags alone, and without strings")
+        if self.distil and (self.strings or self.labels or (self.tags and self.pairs)):
+            raise ValueError("distil is for a stage with either tags or pairs, and without labels or strings")
+        if self.feed_forward and self.blend:
+            raise ValueError("a stage that feed_forward narrows can't blend with the wider one")
         if not (self.tags or self.labels or self.pairs):
             raise ValueError("a stage needs a head: tags, labels or pairs")
         if self.tags and self.mask_entities:
             raise ValueError("a stage can't both tag entities and mask them")
+
+    @property
+    def models(self) -> list[str]:
+        """Those that it learns from."""
+        return [*filter(None, [self.start]), *(self.distil.teachers if self.distil else ())]
 
 
 class Card(Settings):
@@ -155,6 +173,14 @@ class Companion(Settings):
     description: str = ""
 
 
+class Embeddings(Settings):
+    kind: Literal["fasttext", "wang2vec", "bpe", "forward-lm", "backward-lm"]
+    text: tuple[str, ...]
+    size: Count | None = None
+    words: Count = 100_000
+    epochs: Count | None = None
+
+
 class Range(Settings):
     low: int | float
     high: int | float
@@ -163,6 +189,9 @@ class Range(Settings):
 
 class Recipe(Settings):
     name: str | None = None
+    train: str | None = None
+    dev: str | None = None
+    embeddings: dict[str, Embeddings] = {}
     seed: Annotated[int, Meta(ge=0)] = 1
     quantise: bool = True
     schema: Schema | None = None
@@ -194,6 +223,10 @@ class Recipe(Settings):
         return {name: stage for name, stage in (("entities", self.entities), ("events", self.events)) if stage}
 
 
+def built_in_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted([*BUILT_IN.glob("*.toml"), *BUILT_IN.glob("steps/[!_]*.toml")])}
+
+
 def read_recipe(source: str | Path, overrides: Iterable[str] = ()) -> Recipe:
     """A built-in recipe or a TOML file, changed by overrides such as `events.training.epochs=3`."""
     try:
@@ -204,7 +237,7 @@ def read_recipe(source: str | Path, overrides: Iterable[str] = ()) -> Recipe:
 
 def _load(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
     """A file's settings, laid over those of the recipe that it `extends`."""
-    names = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    names = built_in_recipes()
     path = names.get(source, folder / source).resolve()
     if not path.is_file():
         raise BiosiftError(f"no recipe {source}: give a TOML file, or one of {', '.join(names)}")

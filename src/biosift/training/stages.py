@@ -4,7 +4,7 @@ import hashlib
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, cycle, islice
 from math import inf
 from pathlib import Path
 from statistics import fmean
@@ -28,8 +28,10 @@ from biosift.schema import Schema
 from biosift.training.augment import Augmenter
 from biosift.training.checkpoint import Progress
 from biosift.training.dev import score_model, summed_span_f1
+from biosift.training.distil import teach
 from biosift.training.examples import Example, make_batches, make_examples
 from biosift.training.loop import Batch, DevScores, Update, fit
+from biosift.training.narrow import narrow
 from biosift.training.network import Network
 from biosift.training.prepare import Material, embed_strings, prepare
 from biosift.training.recipe import Recipe, StageRecipe
@@ -71,10 +73,9 @@ def train_stage(
     """A network for each corpus. The stage's `extra` corpora go to the first."""
     settings, bases, aliases = recipe.stages[name], [], {}
     if settings.start:
-        folder = job.model(settings.start)
-        inner = (Folder(path) if (path := folder.path / other).is_dir() else folder for other in recipe.also)
-        bases = [restore(own, name) for own in (folder, *inner)]
-        aliases = folder.spec.aliases | {new: old for old, new in recipe.aliases.items()}
+        folders = _for_each_corpus(job.model(settings.start), recipe)
+        bases = [restore(folder, name) for folder in folders]
+        aliases = folders[0].spec.aliases | {new: old for old, new in recipe.aliases.items()}
         settings = with_features(settings, bases[0].recipe)
     further = [list(read(job.data / extra.corpus)) for extra in settings.extra]
     materials = [
@@ -88,15 +89,18 @@ def train_stage(
             raise BiosiftError(f"the training documents have no sentence that the {name} stage can learn from")
         embed_strings(network.to(job.device), list(chain(*examples)))
     networks = [network for network, _ in prepared]
+    if settings.feed_forward:
+        narrow(networks, settings.feed_forward, [example.sentence for _, own in prepared for example in own[0]])
+    taught = _taught(recipe, name, networks, job)
     # Thresholds and blending play no part in the updates, so a finished run can be exported again with others.
     updates = replace(settings, thresholds=Thresholds(), blend=0.0)
-    identity = hashlib.sha256(msgspec.json.encode((recipe.seed, updates, materials)))
+    identity = hashlib.sha256(msgspec.msgpack.encode((recipe.seed, updates, materials, taught)))
     for part in (array for key, array in networks[0].arrays.items() if "pool" not in key):
         identity.update(bytes(part))
     scorers = [_scorer(network, own.dev, recipe) for network, own in zip(networks, corpora, strict=True) if own.dev]
     progress = fit(
         networks,
-        list(_epochs(settings, prepared, recipe.seed)),
+        list(_epochs(settings, prepared, taught, recipe.seed)),
         name=name,
         score=(lambda: DevScores(*map(fmean, zip(*(own() for own in scorers), strict=True)))) if scorers else None,
         seed=recipe.seed,
@@ -109,18 +113,42 @@ def train_stage(
     return networks, progress
 
 
+def _for_each_corpus(folder: Folder, recipe: Recipe) -> list[Folder]:
+    """A model, then for each corpus under `also` its inner model of that name, or itself again."""
+    return [folder, *(Folder(path) if (path := folder.path / other).is_dir() else folder for other in recipe.also)]
+
+
+def _taught(recipe: Recipe, name: str, networks: Sequence[Network], job: Job) -> list[list[Example]]:
+    """For each network, the examples that its teachers labelled, in a random order."""
+    if not (distil := recipe.stages[name].distil):
+        return [[] for _ in networks]
+
+    def report(done: int) -> None:
+        job.report(Update(f"{name}, labelling", done, distil.sentences, 1, 0.0))
+
+    teachers = zip(*(_for_each_corpus(job.model(teacher), recipe) for teacher in distil.teachers), strict=True)
+    found = [teach(distil, own, network, job.data, report) for own, network in zip(teachers, networks, strict=True)]
+    return [random.Random(recipe.seed).sample(examples, len(examples)) for examples in found]
+
+
 def _epochs(
-    settings: StageRecipe, prepared: Sequence[tuple[Network, list[list[Example]]]], seed: int
+    settings: StageRecipe,
+    prepared: Sequence[tuple[Network, list[list[Example]]]],
+    taught: Sequence[list[Example]],
+    seed: int,
 ) -> Iterator[list[Batch]]:
     """An epoch goes over a small corpus several times, so that training has `least_steps`."""
     until, training = [None, *(extra.epochs for extra in settings.extra)], settings.training
     augmenters = [Augmenter(settings.augment, own[0]) if settings.augment else None for _, own in prepared]
+    share = settings.distil.passes / training.epochs if settings.distil else 0
+    supplies = [(cycle(own), round(share * len(own))) for own in taught]
     for epoch in range(training.epochs):
         chance = random.Random(f"{seed} {epoch}")
         batches: list[Batch] = []
         for _ in range(_MOST_PASSES):
-            for (network, corpora), augment in zip(prepared, augmenters, strict=True):
+            for (network, corpora), augment, supply in zip(prepared, augmenters, supplies, strict=True):
                 examples = [e for own, last in zip(corpora, until, strict=False) if epoch < (last or inf) for e in own]
+                examples += islice(*supply)
                 examples = [augment(example, chance) for example in examples] if augment else examples
                 batches += [(network, batch) for batch in make_batches(examples, training, chance)]
             if len(batches) * training.epochs >= training.least_steps:

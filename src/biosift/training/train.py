@@ -2,7 +2,7 @@
 
 import random
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -22,11 +22,18 @@ from biosift.training.card import render_card
 from biosift.training.dev import score_model
 from biosift.training.export import detach_encoder, export_graphs
 from biosift.training.network import Network
-from biosift.training.recipe import Recipe, StageRecipe
+from biosift.training.recipe import Recipe
 from biosift.training.restore import require_device
 from biosift.training.stages import Corpus, Job, train_stage
 
 CHECKPOINTS = "biosift-checkpoints"  # a name that is surely ours, since the folder is deleted
+
+_CARD = "README.md"
+
+
+def is_trained(folder: Path) -> bool:
+    """The card is written last."""
+    return (folder / _CARD).is_file()
 
 
 def train(recipe: Recipe, job: Job, output: Path, *, keep_checkpoints: bool = False) -> list[ModelSpec]:
@@ -63,7 +70,7 @@ def train(recipe: Recipe, job: Job, output: Path, *, keep_checkpoints: bool = Fa
         if corpus.dev:
             spec = replace(spec, scores=_dev_scores(Folder(folder).model(), corpus.dev))
             _write_manifest(spec, folder)
-        write_bytes(folder / "README.md", render_card(spec, stages, corpus, recipe.seed, progress).encode())
+        write_bytes(folder / _CARD, render_card(spec, stages, corpus, recipe.seed, progress).encode())
         specs.append(spec)
     if not keep_checkpoints:
         shutil.rmtree(output / CHECKPOINTS)
@@ -86,10 +93,6 @@ def _start(recipe: Recipe, job: Job, output: Path) -> list[Corpus]:
     require_device(job.device)
     if output.exists() and not (output / CHECKPOINTS).is_dir() and (output.is_file() or any(output.iterdir())):
         raise BiosiftError(f"{output} is in use, and holds no run to resume. Choose a new folder, or delete it.")
-    named = {name for stage in recipe.stages.values() for name in _files(stage)}
-    named |= {name for other in recipe.also.values() for name in (other.train, other.dev) if name}
-    if missing := sorted(name for name in named if not (job.data / name).exists()):
-        raise BiosiftError(f"the recipe needs {', '.join(missing)}, which {job.data} lacks. Say where with --data.")
     _terms(recipe, job)
     corpora = [_corpus(recipe, job.train, job.dev, recipe.schema or job.schema)]
     for other in recipe.also.values():
@@ -115,19 +118,11 @@ def _corpus(recipe: Recipe, train: Sequence[Document], dev: Sequence[Document], 
     return Corpus(schema, train, dev)
 
 
-def _files(stage: StageRecipe) -> Iterable[str]:
-    yield from (extra.corpus for extra in stage.extra)
-    if not stage.start:
-        yield from (*stage.words.vectors, *stage.words.terms) if stage.words else ()
-        yield from stage.strings.models if stage.strings else ()
-        yield from filter(None, [stage.transformer and stage.transformer.vocabulary])
-
-
 def _terms(recipe: Recipe, job: Job) -> tuple[str, tuple[str, ...]]:
-    """The licence and the sources, with those of the models that the stages start from."""
-    bases = [job.model(name).spec for name in dict.fromkeys(stage.start for stage in recipe.stages.values()) if name]
+    """The licence and the sources, with those of the models that the stages learn from."""
+    bases = [job.model(name).spec for name in dict.fromkeys(n for s in recipe.stages.values() for n in s.models)]
     own = recipe.card.licence.strip()
-    licences = (f"It was started from `{b.name}`, whose terms are: {b.licence}" for b in bases if b.licence != own)
+    licences = (f"It learned from `{b.name}`, whose terms are: {b.licence}" for b in bases if b.licence != own)
     sources = dict.fromkeys([*recipe.card.sources, *(source for base in bases for source in base.sources)])
     return "\n\n".join([own, *licences]), tuple(sources)
 

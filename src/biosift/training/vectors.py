@@ -16,7 +16,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from torch.nn.functional import softplus
 
 from biosift.errors import BiosiftError
-from biosift.formats.files import replacing
+from biosift.formats.files import replacing, write_bytes
 from biosift.runtime.vectors import marked, split_byte_pairs
 from biosift.training.loop import Update
 
@@ -142,5 +142,6 @@ def _require_words(count: int) -> None:
 def _save(words: list[str], vectors: Any, output: Path) -> None:
     table = KeyedVectors(vectors.shape[1])
     table.add_vectors(words, vectors)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    table.save_word2vec_format(str(output), binary=".bin" in output.suffixes[-2:])
+    with tempfile.TemporaryDirectory() as folder:  # gensim compresses by the file's name
+        table.save_word2vec_format(str(whole := Path(folder, output.name)), binary=".bin" in output.suffixes[-2:])
+        write_bytes(output, whole.read_bytes())

@@ -1,0 +1,100 @@
+"""Has teachers label plain text, for a stage to learn from as well as from its corpus."""
+
+import hashlib
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+import torch
+from msgspec.structs import replace
+
+from biosift.errors import BiosiftError, fail
+from biosift.formats.files import write_bytes
+from biosift.formats.reading import list_files
+from biosift.labels.graph import Graph
+from biosift.labels.sentence import Sentence
+from biosift.runtime.folder import Folder
+from biosift.runtime.model import Model
+from biosift.runtime.spec import Thresholds
+from biosift.text.windows import chunks, in_order
+from biosift.training.committee import Committee
+from biosift.training.corpus import read_texts
+from biosift.training.examples import Example, training_sentences
+from biosift.training.network import Network
+from biosift.training.recipe import Distil
+
+CACHE = "biosift-labelled"
+
+_SHARD = 100_000  # characters that are labelled and stored together
+_LONGEST = 100  # words. A longer "sentence" is mostly a table or a list.
+_LIKELY = 0.3
+# Low enough for a graph to carry nearly all of the teachers' probability.
+_SOFT = Thresholds(trigger=0.03, argument=0.02, group=0, alone=0, negation=0, speculation=0)
+
+Labelled = list[tuple[list[str], Graph]]
+
+
+def teach(
+    settings: Distil, teachers: Sequence[Folder], student: Network, data: Path, report: Callable[[int], None]
+) -> list[Example]:
+    """The text's first `settings.sentences` examples. Labels are kept under `data`, for other runs and students."""
+    label = _labeller(teachers, student)
+    identity = [teacher.fingerprint() for teacher in teachers], student.spec.pairs, student.recipe.mask_entities
+
+    def cached(texts: list[str]) -> Labelled:
+        path = data / CACHE / f"{hashlib.sha256(msgspec.json.encode((identity, texts))).hexdigest()}.msgpack"
+        if not path.exists():
+            write_bytes(path, msgspec.msgpack.encode(label(texts)))
+        return msgspec.msgpack.decode(path.read_bytes(), type=Labelled)
+
+    examples: list[Example] = []
+    threads = torch.get_num_threads()
+    shards = chunks(_paragraphs(data / name for name in settings.text), len, _SHARD)
+    with ThreadPoolExecutor(threads) as pool:
+        for shard in in_order((pool.submit(cached, texts) for texts in shards), threads):
+            examples += filter(None, (_example(words, graph, student) for words, graph in shard))
+            report(len(examples))
+            if len(examples) >= settings.sentences:
+                pool.shutdown(cancel_futures=True)
+                break
+    return examples[: settings.sentences]
+
+
+def _paragraphs(sources: Iterable[Path]) -> Iterator[str]:
+    """Each source's in a fixed random order, so that a part of them is a fair sample."""
+    for source in sources:
+        lines = list(dict.fromkeys(chain.from_iterable(map(str.splitlines, read_texts(list_files(source), fail)))))
+        random.Random(0).shuffle(lines)
+        yield from lines
+
+
+def _labeller(teachers: Sequence[Folder], student: Network) -> Callable[[list[str]], Labelled]:
+    schema, recipe = student.schema, student.recipe
+    if unlike := [teacher.spec.name for teacher in teachers if teacher.spec.schema.types != schema.types]:
+        raise BiosiftError(f"the teacher {unlike[0]} has other types than the corpus")
+    stages = [stage for teacher in teachers for stage in teacher.model().stages]
+    taggers = [stage for stage in stages if stage.spec.tags]
+    linkers = [stage for stage in stages if stage.spec.pairs and stage.spec.mask_entities == recipe.mask_entities]
+    if not taggers or (recipe.pairs and not linkers):
+        raise BiosiftError(f"no teacher has {'pairs, masked as this stage is' if taggers else 'an entity tagger'}")
+    plain = replace(teachers[0].spec, assertions=None, concepts={})
+    tagger = Model(plain, [Committee(taggers, taggers[0].spec.thresholds)])
+    linker = Committee(linkers, _SOFT) if recipe.pairs else None
+
+    def label(texts: list[str]) -> Labelled:
+        documents = tagger.pipe(texts, workers=1)
+        sentences = [s for d in documents for s in training_sentences(d, recipe, schema) if len(s.words) <= _LONGEST]
+        graphs = linker([sentences], tag=False) if linker else (Graph(s.entities) for s in sentences)
+        return [(sentence.words, graph) for sentence, graph in zip(sentences, graphs, strict=True)]
+
+    return label
+
+
+def _example(words: list[str], graph: Graph, student: Network) -> Example | None:
+    sizes = student.inputs.sizes(words)
+    sentence = Sentence([], words, [node for node in graph.nodes if node.entity is not None])
+    empty = not any(edge.score >= _LIKELY for edge in graph.edges) if student.spec.pairs else not graph.nodes
+    return Example(sentence, graph, sum(sizes), empty) if len(student.inputs.windows(sizes)) == 1 else None
