@@ -1,10 +1,4 @@
-"""Times whole `biosift extract` commands on raw text, beside one fp32 BERT-base pass in PyTorch on the same cores.
-
-    python benchmarks/speed.py ENGLISH_TEXTS [--spanish SPANISH_TEXTS]
-
-The baseline is timed for its forward passes alone, over sentences that are already split, tokenised and sorted by
-length. biosift's time runs from the start of its process to a written file.
-"""
+"""Times biosift through each interface, and beside its baselines on the same cores. docs/results.md has the method."""
 
 import argparse
 import os
@@ -13,72 +7,152 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import torch
-from transformers import AutoModel, AutoTokenizer
+os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error"}
 
+import requests
+
+import baselines
 import biosift
+from biosift.runtime.model import cores
 from biosift.text.sentences import split_sentences
-from biosift.text.windows import chunks
+from biosift.text.tokens import split_words
+from biosift.training.recipe import read_recipe
+from biosift.training.stages import Job
+from biosift.training.train import train_one_stage
+from loopback import ray_cluster, serving
 
-RUNS = 3
-
-
-def time_command(*arguments: object) -> float:
-    seconds = []
-    for _ in range(RUNS):
-        with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "biosift", "extract", *map(str, arguments), "-o", f"{folder}/out.jsonl"]
-            started = time.perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
-            seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds)
+ABSTRACT = 220  # words
+COPIES = 3  # of the text, where interfaces are compared
+CLIENTS = 16
+FLAIR_WORDS = 4000
 
 
-def time_baseline(texts: list[str], encoder: str) -> float:
-    tokenizer, model = AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder, dtype=torch.float32)
-    sentences = [text[start:end] for text in texts for start, end in split_sentences(text)]
-    rows = sorted(tokenizer(sentences, truncation=True)["input_ids"], key=len)
-    batches = [tokenizer.pad({"input_ids": batch}, return_tensors="pt") for batch in chunks(rows, len, 1024)]
-    torch.set_num_threads(os.cpu_count() or 1)
-    with torch.inference_mode():
-        model(**batches[0])
-        started = time.perf_counter()
-        for batch in batches:
-            model(**batch)
+def timed(work):
+    started = time.perf_counter()
+    work()
     return time.perf_counter() - started
 
 
-def report(source: Path, model: str) -> tuple[list[str], float]:
-    texts = [document.text for document in biosift.read(source)]
-    words = sum(len(text.split()) for text in texts)
-    print(f"{model}: {len(texts)} documents, {words} words, {os.cpu_count()} cores")
-    command = source, "--from", "text" if source.is_dir() else "jsonl", "--model", model
-    times = {"command": time_command(*command), "one worker": time_command(*command, "--workers", 1)}
-    loaded, started = biosift.load(model), time.perf_counter()
-    list(loaded.pipe(texts))
-    times["library's pipe"] = time.perf_counter() - started
+def time_command(*arguments, texts=(), runs=1, env=None):
+    """From the start of the process to a written file."""
+    with tempfile.TemporaryDirectory() as folder:
+        biosift.write([biosift.Document(id=str(n), text=text) for n, text in enumerate(texts)], f"{folder}/in.jsonl")
+        inputs = [f"{folder}/in.jsonl"] * bool(texts)
+        command = [sys.executable, "-m", "biosift", "extract", *inputs, *arguments, "-o", f"{folder}/out.jsonl"]
+        seconds = [
+            timed(lambda: subprocess.run(command, check=True, capture_output=True, env=env)) for _ in range(runs)
+        ]
+    return statistics.median(seconds)
+
+
+def sentences_of(texts):
+    return [text[start:end] for text in texts for start, end in split_sentences(text)]
+
+
+def count_words(texts):
+    return sum(len(text.split()) for text in texts)
+
+
+def time_model(model, texts):
+    seconds, words = time_command("--model", model, texts=texts, runs=3), count_words(texts)
+    start = time_command("--model", model, "--text", sentences_of(texts)[0], runs=5)
+    print(f"{model}: {words} words in {seconds:.2f} s, {words / seconds:.0f} a second; one sentence in {start:.2f} s")
+    return seconds
+
+
+def against_bert(texts):
+    times = {model: time_model(model, texts) for model in ("genia", "genia-large")}
+    for runtime, baseline in zip(("PyTorch", "ONNX Runtime"), baselines.time_bert(sentences_of(texts)), strict=True):
+        ratios = ", ".join(f"{model} {baseline / seconds:.1f}x" for model, seconds in times.items())
+        print(f"BERT-base in {runtime}: {baseline:.1f} s; {ratios}")
+
+
+def against_flair(texts, python):
+    seconds, words = time_model("pharmaconer", texts), count_words(texts)
+    if python:
+        sample = sentences_of(texts)[:: max(1, words // FLAIR_WORDS)]
+        lines = "\n".join(" ".join(split_words(sentence)) for sentence in sample)
+        script = Path(__file__).with_name("flair_tagger.py")
+        printed = subprocess.run([python, script], input=lines, text=True, check=True, stdout=subprocess.PIPE).stdout
+        rate = count_words(sample) / float(printed.split()[-1])
+        print(f"Flair: {rate:.0f} words a second; pharmaconer {words / seconds / rate:.0f}x")
+
+
+def interfaces(texts):
+    many = texts * COPIES
+    command, alone = time_command(texts=many), time_command("--workers", "1", texts=many)
+    hours = alone / count_words(many) * ABSTRACT * 1e6 / 3600
+    print(f"{COPIES} copies: {command:.1f} s, {alone / command:.2f}x one worker")
+    print(f"a million abstracts: {hours:.1f} core-hours")
+    times = {"the library's pipe": timed(lambda: list(biosift.load().pipe(many)))}
+    with ray_cluster(1, cores()) as (address, env, _):
+        times["Ray"] = time_command("--ray", address, texts=many, env=env)
+    with serving() as address:
+
+        def ask(path, **body):
+            return timed(lambda: requests.post(address + path, json=body).raise_for_status())
+
+        times["the service's batches"] = sum(ask("/extract/batch", documents=texts) for _ in range(COPIES))
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            busy = timed(lambda: list(pool.map(lambda text: ask("/extract", text=text), texts)))
+        times[f"the service, {CLIENTS} clients"] = busy * COPIES
+        cuts = statistics.quantiles([1000 * ask("/extract", text=text) for text in texts], n=20)
     for name, seconds in times.items():
-        print(f"  {name}: {seconds:.2f} s, {words / seconds:.0f} words a second")
-    sentence = next(text[start:end] for text in texts for start, end in split_sentences(text))
-    print(f"  one sentence, from process start: {time_command('--text', sentence, '--model', model):.2f} s")
-    return texts, times["command"]
+        print(f"{name}: {command / seconds:.2f}x the command")
+    print(f"the service, one document: median {cuts[9]:.0f} ms, 95th percentile {cuts[18]:.0f} ms")
 
 
-def main() -> None:
+def where_the_time_goes(texts):
+    model, spent = biosift.load(), Counter()
+
+    def watched(backend, name):
+        def run(graph, inputs):
+            started, outputs = time.perf_counter(), backend(graph, inputs)
+            spent[name if graph == "words" else "the pair scorers"] += time.perf_counter() - started
+            return outputs
+
+        return run
+
+    for stage, name in zip(model.stages, ("the tagger", "the transformer"), strict=True):
+        stage.backend = watched(stage.backend, name)
+    whole = timed(lambda: list(model.pipe(texts, workers=1)))
+    spent["Python"] = whole - spent.total()
+    print("once loaded:", ", ".join(f"{name} {seconds / whole:.0%}" for name, seconds in spent.items()))
+
+
+def training(documents):
+    """One epoch of the `events` recipe's event stage, on the sentences that have an entity."""
+    settings = ["dev_share=0", "events.training={epochs=1, least_steps=1, skip_empty=0}"]
+    recipe, moments = read_recipe("events", settings), []
+    with tempfile.TemporaryDirectory() as folder:
+        job = Job(documents, report=lambda update: update.epoch_done or moments.append(time.perf_counter()))
+        train_one_stage(recipe, "events", job, Path(folder))
+    ours = (moments[-1] - moments[0]) * len(moments) / (len(moments) - 1)
+    bounds = ((document, *span) for document in documents for span in split_sentences(document.text))
+    sentences = [d.text[start:end] for d, start, end in bounds if any(start <= e.start < end for e in d.entities)]
+    plain = baselines.time_plain_training(recipe.events.transformer.name, sentences)
+    print(f"training: {len(sentences) / ours:.0f} sentences a second, {plain / ours:.1f}x a plain transformers loop")
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("english", type=Path, help="a folder of .txt files, or a .jsonl file")
-    parser.add_argument("--spanish", type=Path, help="the same, for pharmaconer")
-    parser.add_argument("--model", default="genia")
-    parser.add_argument("--baseline", default="google-bert/bert-base-cased")
+    parser.add_argument("--english", type=Path, help="texts for genia")
+    parser.add_argument("--spanish", type=Path, help="texts for pharmaconer")
+    parser.add_argument("--flair", type=Path, help="the Python of an environment that has Flair")
+    parser.add_argument("--train", type=Path, help="an event corpus, of which 80 documents are trained on")
     options = parser.parse_args()
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    print(f"{cores()} cores")
     if options.spanish:
-        report(options.spanish, "pharmaconer")
-    texts, ours = report(options.english, options.model)
-    baseline = time_baseline(texts, options.baseline)
-    print(f"  BERT-base, fp32: {baseline:.1f} s. The command is {baseline / ours:.1f} times as fast.")
+        against_flair([document.text for document in biosift.read(options.spanish)], options.flair)
+    if options.english:
+        for measure in interfaces, where_the_time_goes, against_bert:
+            measure([document.text for document in biosift.read(options.english)])
+    if options.train:
+        training(list(biosift.read(options.train))[-80:])
 
 
 if __name__ == "__main__":

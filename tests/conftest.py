@@ -1,9 +1,6 @@
 import io
 import os
-import re
-import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +9,7 @@ from hypothesis import settings
 
 import biosift
 from biosift.cli import main
+from loopback import serving
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -46,18 +44,6 @@ def genia():
 @pytest.fixture(scope="session")
 def pharmaconer():
     return biosift.load("pharmaconer")
-
-
-@contextmanager
-def serving(*options):
-    """A server's address. It must log nothing more than that."""
-    command = [sys.executable, "-m", "biosift", "serve", "--port", "0", *options]
-    with subprocess.Popen(command, stderr=subprocess.STDOUT, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
-        assert [line for line in process.stdout if not line.startswith("WARNING:")] == []
 
 
 @pytest.fixture(scope="module")

@@ -1,25 +1,33 @@
 """Tiny networks on a toy corpus, through the whole of train, save, load and predict."""
 
 import json
+import re
 import shutil
 
 import numpy as np
 import pytest
 import torch
 from gensim.models.fasttext import load_facebook_vectors
+from lxml import etree
 from msgspec.structs import replace
 from transformers import BertConfig, BertModel, BertTokenizer
 
 import biosift
 from biosift import BiosiftError
+from biosift.labels.sentence import Sentence
 from biosift.runtime.arrays import to_int8
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import Model
+from biosift.runtime.spec import ModelSpec
 from biosift.runtime.strings import Pool
 from biosift.runtime.vectors import VectorTable, split_byte_pairs
 from biosift.text.tokens import split_words
 from biosift.training import loop, vectors
+from biosift.training import recipe as recipes
 from biosift.training.language_model import train_language_model
+from biosift.training.narrow import narrow
+from biosift.training.network import Network
+from biosift.training.papers import read_paper
 from biosift.training.recipe import BUILT_IN, read_recipe
 from biosift.training.restore import restore
 from biosift.training.stages import Corpus, Job, train_stage
@@ -81,6 +89,7 @@ def small(name, assets, *changes):
         rate = 0.1 if own.training.optimiser == "sgd" else 0.01
         schedule = f"epochs=24, dev_every=24, batch_sentences=8, learning_rate={rate}, transformer_learning_rate=0.003"
         settings += [f"{stage}.training={{{schedule}}}", f"{stage}.extra=[]", f"{stage}.dropout=0.05"]
+        settings += [f"{stage}.distil=none", f"{stage}.feed_forward=none"]
         settings += [f"{stage}.lstm.size=24"] * bool(own.lstm) + [f"{stage}.pairs.size=24"] * bool(own.pairs)
         settings += [f"{stage}.start=none", f"{stage}.mask_entities=true"] * bool(own.start)
         settings += [f"{stage}.transformer.name={assets / 'encoder'}"] * bool(own.transformer or own.start)
@@ -178,9 +187,80 @@ def test_train_command_and_its_refusals(cli, assets, tmp_path):
         assert (run.status, message in run.err) == (2, True)
 
 
-def test_missing_files_are_named_before_training(tmp_path):
-    with pytest.raises(BiosiftError, match=r"english\.vec.*--data"):
-        train(read_recipe("genia"), Job(TRAIN, data=tmp_path), tmp_path / "model")
+def test_missing_files_are_named_before_training(cli, tmp_path):
+    run = cli("train", "genia", "--data", tmp_path, "-o", tmp_path / "model")
+    assert run.status == 2
+    assert all(name in run.err for name in ("genia-2011/train", "pathways-2013/dev", "text/en", "--data"))
+    assert "english.vec" not in run.err  # which the recipe can make
+
+
+def test_one_command_makes_the_vectors_and_the_teacher_first(cli, assets, monkeypatch, tmp_path):
+    biosift.write(TRAIN, tmp_path / "all", format="brat")
+    biosift.write(TRAIN[4:5] + TRAIN[3:4], tmp_path / "few", format="brat")
+    (tmp_path / "text").write_text("\n".join(doc.text for doc in toy_corpus(400, 5)))
+    (tmp_path / "steps").mkdir()
+    (tmp_path / "steps/teacher.toml").write_text(
+        f"train = 'all'\nembeddings.'v.vec' = {{kind = 'fasttext', text = ['text'], size = 8}}\n"
+        f"card.licence = 'Share alike.'\n{TAGGER}words.vectors = ['v.vec']"
+    )
+    distil = "distil = {teachers = ['teacher'], text = ['text'], passes = 4}"
+    (tmp_path / "student.toml").write_text(f"train = 'few'\n{TAGGER}{distil}")
+    monkeypatch.setattr(recipes, "BUILT_IN", tmp_path)
+    run = cli("train", "student", "--data", tmp_path, "--dev", assets / "dev", "-o", tmp_path / "model")
+    assert re.findall(r"First making .*/(.+)", run.err) == ["v.vec", "teacher"]
+    assert "F1 100.00" in run.err.splitlines()[-2]
+    assert "`teacher`, whose terms are: Share alike." in (tmp_path / "model/README.md").read_text()
+
+
+def test_a_student_learns_events_that_only_its_teachers_saw(assets, tmp_path):
+    (tmp_path / "text").write_text("\n".join(doc.text for doc in toy_corpus(300, 5)))
+    train(small("genia", assets, "entities.training.epochs=8"), Job(TRAIN, DEV, assets), tmp_path / "teacher")
+    distil = f"events.distil={{teachers=['teacher', 'teacher'], text=['{tmp_path}/text'], passes=8}}"
+    recipe = small("genia", assets, "entities=none", "events.transformer.vocabulary=none", distil)
+    job = Job(TRAIN[3::5], DEV, tmp_path)  # none of these has an event
+    network, progress = fit(recipe, job, tmp_path / "checkpoint")
+    assert progress.best_score == 100
+    assert outline(Model(ModelSpec(1, "", SCHEMA, ()), [network.stage()])(PROBE, entities="given")) == outline(PROBE)
+    assert len(list(tmp_path.glob("biosift-labelled/*"))) == 1
+
+
+def test_narrowing_drops_the_units_that_others_can_stand_in_for(assets, tmp_path):
+    network, _ = fit(small("beesl-small", assets, "events.training.epochs=1"), Job(TRAIN), tmp_path / "checkpoint")
+    sentences = [Sentence([], split_words(doc.text)) for doc in TRAIN]
+    with torch.no_grad():
+        for layer in network.trunks[0].features["transformer"].encoder.encoder.layer:
+            layer.intermediate.dense.weight[:48] = layer.intermediate.dense.bias[:48] = 0
+    before = network.stage().encode(sentences)["rh"]
+    narrow([network], 48, sentences)
+    rebuilt = Network(network.recipe, network.spec, SCHEMA, network.arrays).eval()
+    rebuilt.load_state_dict(network.state_dict())
+    assert network.spec.transformer["intermediate_size"] == 48
+    np.testing.assert_allclose(rebuilt.stage().encode(sentences)["rh"], before, atol=0.02)
+
+
+@pytest.mark.parametrize("name", ["events", "spanish"])
+def test_each_row_of_a_papers_tables_has_a_run(name):
+    paper = read_paper(name)
+    rows = [row for table in paper.tables.values() for row in table]
+    assert {run for row in rows for run in (row.run, row.tagger) if run} == paper.recipes((), ()).keys()
+
+
+def test_reproduce_prints_our_figures_beside_the_papers(cli, assets, tmp_path):
+    schedule = "epochs=24, dev_every=24, batch_sentences=8, learning_rate=0.01, transformer_learning_rate=0.003"
+    changes = "train=train", "dev=dev", f"events.transformer.name={assets}/encoder", f"events.training={{{schedule}}}"
+    command = "reproduce", "events", "--data", assets, "-o", tmp_path, "--only", "multi-task-multi-label"
+    command += tuple(f"--set={change}" for change in changes)
+    first, again = cli(*command), cli(*command)
+    assert "BeeSL | 100.00 | 100.00 | 100.00 | 65.04 |" in first.out
+    assert "| not run | 62.37 |" in first.out
+    assert (again.out, again.err) == (first.out, "")
+    assert len(etree.parse(tmp_path / "threshold.svg").find("{*}polyline").get("points").split()) == 10
+    assert "other settings" in cli(*command, "--set", "events.dropout=0.2").err
+
+
+def test_every_step_that_a_recipe_learns_from_is_a_recipe_with_a_corpus():
+    every = {name: read_recipe(name) for name in recipes.built_in_recipes()}
+    assert all(every[name].train for r in every.values() for stage in r.stages.values() for name in stage.models)
 
 
 def test_search_resumes_and_names_the_best(cli, assets, tmp_path):

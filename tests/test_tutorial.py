@@ -8,7 +8,7 @@ import requests
 
 import biosift
 from builders import toy_corpus
-from conftest import serving
+from loopback import serving
 
 PAGE = (Path(__file__).parent.parent / "docs/tutorial.md").read_text("utf-8")
 SHORT = "training={epochs=1, least_steps=40, batch_sentences=8, skip_empty=0, learning_rate=0.005}"

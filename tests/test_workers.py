@@ -1,16 +1,15 @@
 """Worker processes, and a real two-node Ray cluster on loopback, against the plain local run."""
 
 import json
-import os
-import secrets
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import psutil
 import pytest
+
+from loopback import ray_cluster
 
 SCRIPTS = Path(sys.executable).parent
 OPTIONS = "--model", "pharmaconer"
@@ -64,37 +63,10 @@ def test_processes_give_the_local_result_and_end_with_their_command(inputs, loca
     assert (tmp_path / "out.jsonl").read_text("utf-8") == local
 
 
-NODES = """
-import sys
-from ray.cluster_utils import Cluster
-cluster = Cluster()
-for _ in range(2):
-    cluster.add_node(num_cpus=1, include_dashboard=False, no_monitor=True)
-print(cluster.address, flush=True)
-sys.stdin.read()
-cluster.shutdown()
-"""
-
-
 @pytest.fixture(scope="module")
 def cluster():
-    """Its address, the environment for a command, and each node's process."""
-    with tempfile.TemporaryDirectory() as home:
-        # A head that is not told its provider asks the clouds' metadata addresses, even with usage statistics off.
-        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-        env = os.environ | {
-            "HOME": home,
-            "RAY_TMPDIR": home,
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_AUTH_TOKEN": secrets.token_hex(),
-        }
-        env |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
-        env |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # which keeps to loopback
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([sys.executable, "-c", NODES], env=env, **pipes) as owner:
-            address = owner.stdout.readline().strip()
-            assert address.startswith("127.0.0.1:")
-            yield address, env, [child for child in psutil.Process(owner.pid).children() if child.name() == "raylet"]
+    with ray_cluster(nodes=2, cores=1) as parts:
+        yield parts
 
 
 def test_ray_gives_the_local_result_though_a_worker_is_killed(inputs, local, cluster, tmp_path):

@@ -1,8 +1,8 @@
 """`evaluate`: predictions against gold annotations."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,22 +13,21 @@ from rich.table import Column, Table
 from rich.text import Text
 from typer import Argument, Option
 
-from biosift.cli.console import refuse_overwrite, say
-from biosift.document import Document
-from biosift.errors import BiosiftError, InputError
+from biosift.cli.console import refuse_overwrite
+from biosift.errors import BiosiftError
 from biosift.formats.files import write_bytes
 from biosift.formats.reading import read, read_predictions
-from biosift.scoring.counts import Counts, total
+from biosift.scoring.counts import Counts, total, total_by_type
 from biosift.scoring.entities import score_concepts, score_entities
 from biosift.scoring.events import Matching, group_counts, score_events
 from biosift.scoring.mistakes import Mistake, entity_mistakes, event_mistakes
+from biosift.scoring.pairing import Pair, by_id, pair_up
 from biosift.view.arcs import draw_html
 from biosift.view.page import escape
 from biosift.view.page import page as frame
 from biosift.view.terminal import printable
 
 Measure = Literal["events", "entities", "concepts"]
-Pair = tuple[Document, Document]
 
 
 def evaluate(
@@ -52,11 +51,11 @@ def evaluate(
     from biosift.scoring.resampling import interval, paired_test
 
     refuse_overwrite(page, filter(None, (gold, predicted, against)))
-    wanted = _by_id(read(gold), gold)
+    wanted = by_id(read(gold), gold)
     if not any(document.entities or document.events for document in wanted.values()):
         raise BiosiftError(f"{gold} has no annotations to score against")
-    found = _by_id(read_predictions(predicted, wanted), predicted)
-    pairs = _pair(wanted, found)
+    found = by_id(read_predictions(predicted, wanted), predicted)
+    pairs = pair_up(wanted, found)
 
     scorers: dict[Measure, Callable[[Pair], dict[str, Counts]]] = {}
     if any(document.events for document in wanted.values()):
@@ -70,11 +69,11 @@ def evaluate(
     if measure == "concepts" and (errors or page):
         raise BiosiftError("--errors and --page are for events and entities")
     by_document = {name: list(map(scorer, pairs)) for name, scorer in scorers.items()}
-    scores = {name: _summed(documents) for name, documents in by_document.items()}
+    scores = {name: total_by_type(documents) for name, documents in by_document.items()}
     ours = [total(counts.values()) for counts in by_document[measure]]
     extras: dict[str, Any] = {"interval": interval(ours)}
     if against:
-        others = _pair(wanted, _by_id(read_predictions(against, wanted), against))
+        others = pair_up(wanted, by_id(read_predictions(against, wanted), against))
         theirs = [total(scorers[measure](pair).values()) for pair in others]
         lead, (span, p) = total(ours).f1 - total(theirs).f1, paired_test(ours, theirs)
         extras["against"] = {"f1": round(total(theirs).f1, 2), "lead": round(lead, 2), "interval": span, "p": p}
@@ -109,13 +108,6 @@ def evaluate(
     return print("\n".join(_remarks(measure, total(ours).f1, extras)))
 
 
-def _summed(documents: Iterable[dict[str, Counts]]) -> dict[str, Counts]:
-    sums: dict[str, Counts] = defaultdict(Counts)
-    for kind, counts in chain.from_iterable(map(dict.items, documents)):
-        sums[kind] += counts
-    return sums
-
-
 def _line(mistake: Mistake) -> str:
     return f"{mistake.side} ({mistake.part}, {mistake.cause}): {mistake.annotation}"
 
@@ -134,30 +126,6 @@ def _remarks(measure: str, f1: float, extras: dict[str, Any]) -> Iterator[str]:
     if "against" in extras:
         line = "The other system has {f1:.2f}. Lead: {lead:+.2f} ({interval[0]:+.2f} to {interval[1]:+.2f}), p = {p}"
         yield line.format(**extras["against"])
-
-
-def _by_id(documents: Iterable[Document], source: Path) -> dict[str, Document]:
-    found: dict[str, Document] = {}
-    for document in documents:
-        if found.setdefault(document.id, document) is not document:
-            raise InputError(f"{source} has two documents with the id {document.id}")
-    return found
-
-
-def _pair(wanted: dict[str, Document], found: dict[str, Document]) -> list[Pair]:
-    if wanted.keys().isdisjoint(found):
-        raise InputError(f"no predicted document has a gold document's id, such as {next(iter(wanted))}")
-    for names, fate in (
-        (wanted.keys() - found.keys(), "gold documents with no prediction, which count as missed"),
-        (found.keys() - wanted.keys(), "predicted documents with no gold, which are left out"),
-    ):
-        if names:
-            say(f"warning: {fate}: {len(names)} ({', '.join(sorted(names)[:5])}{', ...' * (len(names) > 5)})")
-    pairs = [(document, found.get(name, Document(text=document.text))) for name, document in wanted.items()]
-    for one, other in pairs:
-        if one.text.rstrip() != other.text.rstrip():
-            raise InputError(f"{one.id}: the gold and the predicted text differ, so their offsets can't be compared")
-    return pairs
 
 
 def _section(counts: dict[str, Counts]) -> dict[str, Any]:

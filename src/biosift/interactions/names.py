@@ -8,8 +8,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from biosift.document import Document, Entity
+from biosift.document import Document
 from biosift.interactions.cues import plain_name
+from biosift.text.brackets import bracketed_names
 from biosift.text.tokens import split_words
 
 GENE = "gene"
@@ -68,7 +69,7 @@ class Names:
         primary = (entity for entity in document.entities if not entity.secondary)
         names = {e.id: name for e in primary if (name := _name(e.type, e.text, e.concept or ""))}
         meanings: dict[Name, Name] = {}
-        for one, other in _bracketed(document):
+        for one, other in bracketed_names(document, "),;"):
             if one.id in names and other.id in names:
                 short, long = sorted((names[one.id], names[other.id]), key=lambda name: len(name.key))
                 if short.kind == long.kind and _abbreviates(short.key, long.key):
@@ -129,10 +130,3 @@ def _name(kind: str, mention: str, identifier: str) -> Name | None:
         identifier = f"NCBIGene:{number[1]}"
     key = name_key(_spelling(mention))
     return None if _FRAGMENT.fullmatch(key) and not identifier else Name(kind, key, identifier)
-
-
-def _bracketed(document: Document) -> Iterator[tuple[Entity, Entity]]:
-    text = document.text
-    for one, other in pairwise(sorted(document.entities, key=lambda entity: entity.start)):
-        if text[one.end : other.start].strip() == "(" and text[other.end : other.end + 1] in (")", ",", ";"):
-            yield one, other

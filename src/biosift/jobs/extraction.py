@@ -109,7 +109,7 @@ def _in_processes(job: Job, model: "Model", documents: Iterable[Document], worke
 
     blocks = document_chunks(documents)
     if len(first := list(islice(blocks, _MOST_THREADS + 1))) <= _MOST_THREADS:  # too few to start processes for
-        return (yield from model.pipe(chain(*first), entities=job.entities))
+        return (yield from model.pipe(chain(*first), entities=job.entities, workers=_MOST_THREADS))
     identity = job.identity()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent) as pool:
         try:

@@ -7,11 +7,11 @@ accents, punctuation, plurals and spelling variants are set aside, and only when
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 
 from msgspec.structs import replace
 
 from biosift.document import Document, Entity
+from biosift.text.brackets import bracketed_names
 from biosift.text.tokens import split_words
 
 _PARTS = re.compile(r"\d+(?: [.,] \d+)*|[^\W\d]+|\+")
@@ -75,14 +75,12 @@ class Linker:
 
 def _abbreviations(document: Document) -> Iterable[tuple[str, str]]:
     """Each long name and its short one, from "alanina aminotransferasa (ALT)" or "ALT (alanina aminotransferasa)"."""
-    text = document.text
-    for one, other in pairwise(sorted(document.entities, key=lambda entity: entity.start)):
-        if text[one.end : other.start].strip() == "(" and text[other.end : other.end + 1] == ")":
-            short, long = sorted((one.text, other.text), key=len)
-            wanted, letters = (Counter(filter(str.isalnum, _keys(name)[1])) for name in (short, long))
-            # In any order, as Spanish names have English abbreviations.
-            if short.isupper() and len(short) <= 6 and len(long) > 2 * len(short) and wanted <= letters:
-                yield long, short
+    for one, other in bracketed_names(document, ")"):
+        short, long = sorted((one.text, other.text), key=len)
+        wanted, letters = (Counter(filter(str.isalnum, _keys(name)[1])) for name in (short, long))
+        # In any order, as Spanish names have English abbreviations.
+        if short.isupper() and len(short) <= 6 and len(long) > 2 * len(short) and wanted <= letters:
+            yield long, short
 
 
 def collect_concepts(documents: Iterable[Document]) -> dict[str, str]:

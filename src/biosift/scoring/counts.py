@@ -1,6 +1,7 @@
 """Match counts, and the measures that follow from them."""
 
-from collections.abc import Hashable, Iterable, Set
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Set
 
 from msgspec import Struct
 
@@ -37,3 +38,10 @@ def count_sets(gold: Set[Hashable], predicted: Set[Hashable]) -> Counts:
 
 def total(counts: Iterable[Counts]) -> Counts:
     return sum(counts, Counts())
+
+
+def total_by_type(documents: Iterable[Mapping[str, Counts]]) -> dict[str, Counts]:
+    sums: dict[str, Counts] = defaultdict(Counts)
+    for kind, counts in (item for document in documents for item in document.items()):
+        sums[kind] += counts
+    return sums

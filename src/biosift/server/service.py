@@ -58,11 +58,10 @@ class Service:
         job = self._default if name is None else Job(name)
         model, results, admitted = self._model(job.name), Records([]), []
         for item in _bounded(items):
-            if isinstance(item, tuple) and job.admit(item[0]) is item[0]:
+            if isinstance(verdict := job.admit(item[0]) if isinstance(item, tuple) else item, InputError):
+                results.failed.append(str(verdict).replace("--model", "the model"))
+            elif isinstance(item, tuple):
                 admitted.append(item)
-            else:
-                cause = job.admit(item[0]) if isinstance(item, tuple) else item
-                results.failed.append(str(cause).replace("--model", "the model"))
         for source, alike in groupby(admitted, lambda item: item[1]):
             documents = [document for document, _ in alike]
             done = model.pipe(documents, entities=source) if documents[1:] else [model(documents[0], entities=source)]

@@ -17,8 +17,8 @@ _HIDDEN = {"states", "links"}  # these mean something only to their own network,
 
 class Committee(Stage):
     def __init__(self, members: Sequence[Stage], thresholds: Thresholds) -> None:
-        if len({(member.spec.tags, member.spec.tag_layers) for member in members}) > 1:
-            raise BiosiftError("the teachers' taggers differ in their scheme of tags, or in their depth of nesting")
+        if len({(*m.schema.types, *m.schema.roles, m.spec.tags, m.spec.tag_layers) for m in members}) > 1:
+            raise BiosiftError("the teachers differ in their types and roles, their scheme of tags or its depth")
         if len(readers := [member for member in members if member.spec.language_models]) > 1:
             raise BiosiftError("only one teacher of a stage can have strings")
         lead, self._members = [*readers, *members][0], members

@@ -73,7 +73,7 @@ def _paragraphs(sources: Iterable[Path]) -> Iterator[str]:
 
 def _labeller(teachers: Sequence[Folder], student: Network) -> Callable[[list[str]], Labelled]:
     schema, recipe = student.schema, student.recipe
-    if unlike := [teacher.spec.name for teacher in teachers if teacher.spec.schema.types != schema.types]:
+    if unlike := [teacher.spec.name for teacher in teachers if set(teacher.spec.schema.types) != set(schema.types)]:
         raise BiosiftError(f"the teacher {unlike[0]} has other types than the corpus")
     stages = [stage for teacher in teachers for stage in teacher.model().stages]
     taggers = [stage for stage in stages if stage.spec.tags]

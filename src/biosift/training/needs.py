@@ -73,7 +73,8 @@ def _missing(recipe: Recipe, data: Path) -> Iterator[tuple[str, Recipe | Embeddi
 
 
 def _files(recipe: Recipe) -> Iterator[str]:
-    yield from (name for corpus in (recipe, *recipe.also.values()) for name in (corpus.train, corpus.dev) if name)
+    yield from filter(None, [recipe.train, recipe.dev])
+    yield from (name for other in recipe.also.values() for name in (other.train, other.dev) if name)
     for stage in recipe.stages.values():
         yield from (extra.corpus for extra in stage.extra)
         yield from stage.distil.text if stage.distil else ()
