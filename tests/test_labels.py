@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from biosift.labels.assemble import assemble_events
 from biosift.labels.graph import Edge, Graph, gold_graphs
+from biosift.labels.lexicon import Lexicon, collect_names
 from biosift.labels.sentence import Node, Sentence, build_sentences
 from biosift.labels.sequence import Task, decode_labels, encode_labels
 from biosift.labels.tags import Tags
@@ -118,3 +119,15 @@ def test_the_best_valid_tags_and_their_probabilities(scheme, lengths, seed):
         assert total(chosen) == pytest.approx(totals.max(), abs=1e-4)
         shares = np.exp(totals) @ (paths == chosen) / np.exp(totals).sum()
         assert [n.score for n in nodes] == pytest.approx([shares[n.first : n.stop].min() for n in nodes], abs=1e-4)
+
+
+def test_the_lexicon_adds_only_names_that_are_nearly_always_mentions():
+    def sentence(marked):
+        doc = document(marked)
+        return build_sentences(doc.text, [(0, len(doc.text))], doc.entities, mask=False)[0]
+
+    corpus = ["[Folic acid] and [CAT] rose.", "Less [folic acid], no [iron].", "An iron will, in an iron cat."]
+    lexicon = Lexicon(collect_names(list(map(sentence, corpus))))
+    probe = sentence("The cat had FOLIC acid, iron, [CAT 2], CAT and folic")
+    found = lexicon.complete(probe.words, probe.entities)
+    assert [" ".join(probe.words[node.first : node.stop]) for node in found] == ["FOLIC acid", "CAT 2", "CAT"]

@@ -16,8 +16,9 @@ from biosift.text.tokens import split_words
 
 _PARTS = re.compile(r"\d+(?: [.,] \d+)*|[^\W\d]+|\+")
 _ENDING = re.compile(r"(?:es|e|s|(?<=.{8})[ao]s?)$")  # gender only on long words: magnesia is not magnesio
-_IDLE = re.compile(r"^anticuerpos? (?=anti)|(?<= )(?:de|del|la|el|los|las) ")
-_SOUNDS = {"ph": "f", "th": "t", "y": "i", "k": "c", "qu": "c", "v": "b", "nm": "m", "np": "mp", "nb": "mb"}
+_IDLE = re.compile(r"^(?:anticuerpos?|ac) (?=anti)|(?<= )(?:de|del|la|el|los|las) ")
+_SOUNDS = {"ph": "f", "th": "t", "y": "i", "k": "c", "qu": "c", "v": "b", "nm": "m", "nb": "mb", "np": "mp"}
+_SOUNDS |= {"ze": "ce", "zi": "ci"}
 _SOUND = re.compile(r"(?!^(?:k|qu)(?!inas))(?:" + "|".join(_SOUNDS) + ")")  # quinina is not cinina
 _DOUBLED = re.compile(r"([a-z])\1")
 _SHORTEST_WORD = 6  # a shorter one may be an abbreviation, in which every letter counts

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
+from biosift.labels.lexicon import Names
 from biosift.labels.sequence import Task
 from biosift.labels.tags import Scheme
 from biosift.schema import Schema
@@ -72,6 +73,7 @@ class StageSpec(Struct, frozen=True):
     pooled_words: tuple[str, ...] = ()
     tags: Scheme | None = None
     tag_layers: int = 1
+    lexicon: Names = {}
     tasks: tuple[Task, ...] = ()
     pairs: bool = False
     thresholds: Thresholds = Thresholds()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biosift.labels.graph import Edge, Graph, Modality
+from biosift.labels.lexicon import Lexicon
 from biosift.labels.pairs import PairBatch, Pairs
 from biosift.labels.sentence import Floats, Integers, Sentence
 from biosift.labels.sequence import WordLabels, decode_labels
@@ -38,6 +39,7 @@ class Stage:
         self._features = Features(spec, arrays)
         self._strings = Strings(spec, arrays, backend)
         self._tags = Tags(schema.entities, spec.tags, spec.tag_layers) if spec.tags else None
+        self._lexicon = Lexicon(spec.lexicon)
         self._pairs = Pairs(schema) if spec.pairs else None
 
     def __call__(self, documents: Iterable[Sequence[Sentence]], *, tag: bool) -> Iterator[Graph]:
@@ -53,7 +55,9 @@ class Stage:
                 logits[..., 0] -= self.spec.thresholds.outside_penalty
                 found = self._tags.decode(log_softmax(logits), np.diff(offsets), outputs["transitions"])
                 for sentence, nodes in zip(block, found, strict=True):
-                    sentence.entities = [node._replace(entity="") for node in nodes]
+                    sentence.entities = [
+                        node._replace(entity="") for node in self._lexicon.complete(sentence.words, nodes)
+                    ]
             if self._pairs:
                 yield from self._link(self._pairs, block, offsets, outputs)
             elif self.spec.tasks:

@@ -58,6 +58,7 @@ def _parts(stage: StageRecipe) -> Iterator[str]:
         stage.strings and f"{'pooled ' if stage.strings.pooling else ''}contextual string embeddings",
         stage.lstm and "a BiLSTM",
         stage.tags and f"a CRF over {stage.tags.scheme} tags",
+        stage.tags and stage.tags.lexicon and "a lexicon of the corpus's names",
         stage.labels and f"sequence labels ({', '.join(stage.labels.tasks)})",
         stage.pairs and "a pair scorer with learned grouping",
         stage.distil and f"distilled from {' + '.join(stage.distil.teachers)} over model-labelled text",

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from biosift.document import Document
 from biosift.labels.graph import count_triggers
+from biosift.labels.lexicon import collect_names
 from biosift.labels.sentence import mask_word
 from biosift.labels.sequence import Task, encode_labels
 from biosift.labels.tags import tag_layers
@@ -108,6 +109,7 @@ def _with_heads(spec: StageSpec, recipe: StageRecipe, examples: list[list[Exampl
         spec,
         tags=recipe.tags.scheme if recipe.tags else None,
         tag_layers=tag_layers(example.sentence for example in examples[0]) if recipe.tags else 1,
+        lexicon=collect_names([e.sentence for e in examples[0]]) if recipe.tags and recipe.tags.lexicon else {},
         tasks=tuple(_task(parts, labels.multi_label, every) for parts in labels.tasks) if labels else (),
         pairs=recipe.pairs is not None,
     )

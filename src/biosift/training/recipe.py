@@ -65,6 +65,7 @@ class Lstm(Settings):
 
 class TagHead(Settings):
     scheme: Scheme = "BIOES"
+    lexicon: bool = False
     weight: Amount = 1.0
 
 
