@@ -26,7 +26,7 @@ from biosift.training.train import train_one_stage
 from loopback import ray_cluster, serving
 
 ABSTRACT = 220  # words
-COPIES = 3  # of the text, where interfaces are compared
+COPIES = 4  # of the text, where interfaces are compared
 CLIENTS = 16
 FLAIR_WORDS = 4000
 
@@ -96,7 +96,7 @@ def interfaces(texts):
         def ask(path, **body):
             return timed(lambda: requests.post(address + path, json=body).raise_for_status())
 
-        times["the service's batches"] = sum(ask("/extract/batch", documents=texts) for _ in range(COPIES))
+        times["the service's batch"] = ask("/extract/batch", documents=texts) * COPIES
         with ThreadPoolExecutor(CLIENTS) as pool:
             busy = timed(lambda: list(pool.map(lambda text: ask("/extract", text=text), texts)))
         times[f"the service, {CLIENTS} clients"] = busy * COPIES

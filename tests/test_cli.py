@@ -67,7 +67,7 @@ def test_output_replaces_neither_an_input_nor_a_result_when_all_fails(cli, texts
     ("arguments", "message"),
     [
         (["--model", "genia"], "give either files"),
-        (["--text", "x", "--model", "nope"], "or one of cancer, genia, pathways"),
+        (["--text", "x", "--model", "nope"], "or one of cancer, genia, genia-large, pathways"),
         (["--text", "x", "--to", "brat"], "name one with -o"),
         (["--text", "x", "-o", "out.xyz"], "can't tell a format"),
     ],

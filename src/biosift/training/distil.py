@@ -26,8 +26,7 @@ from biosift.training.examples import Example, training_sentences
 from biosift.training.network import Network
 from biosift.training.recipe import Distil
 
-CACHE = "biosift-labelled"
-
+_CACHE = "biosift-labelled"
 _SHARD = 100_000  # characters that are labelled and stored together
 _LONGEST = 100  # words. A longer "sentence" is mostly a table or a list.
 _LIKELY = 0.3
@@ -45,7 +44,7 @@ def teach(
     identity = [teacher.fingerprint() for teacher in teachers], student.spec.pairs, student.recipe.mask_entities
 
     def cached(texts: list[str]) -> Labelled:
-        path = data / CACHE / f"{hashlib.sha256(msgspec.json.encode((identity, texts))).hexdigest()}.msgpack"
+        path = data / _CACHE / f"{hashlib.sha256(msgspec.json.encode((identity, texts))).hexdigest()}.msgpack"
         if not path.exists():
             write_bytes(path, msgspec.msgpack.encode(label(texts)))
         return msgspec.msgpack.decode(path.read_bytes(), type=Labelled)
@@ -60,6 +59,8 @@ def teach(
             if len(examples) >= settings.sentences:
                 pool.shutdown(cancel_futures=True)
                 break
+    if not examples:
+        raise BiosiftError(f"the teachers found no sentence to label in {', '.join(settings.text)}")
     return examples[: settings.sentences]
 
 

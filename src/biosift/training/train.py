@@ -48,7 +48,8 @@ def train(recipe: Recipe, job: Job, output: Path, *, keep_checkpoints: bool = Fa
         networks, progress[name] = train_stage(recipe, name, corpora, job, _checkpoint(output, name))
         stages[name] = networks[0].recipe
         for network, folder in zip(networks, folders, strict=True):
-            (folder / MANIFEST).unlink(missing_ok=True)  # so that a folder with files of two runs never loads
+            for mark in MANIFEST, _CARD:  # so that a folder with files of two runs never passes for a model
+                (folder / mark).unlink(missing_ok=True)
             _write_stage(network, folder, name, quantise=recipe.quantise, inner=folder != output)
     specs = []
     for corpus, folder in zip(corpora, folders, strict=True):
@@ -122,9 +123,14 @@ def _terms(recipe: Recipe, job: Job) -> tuple[str, tuple[str, ...]]:
     """The licence and the sources, with those of the models that the stages learn from."""
     bases = [job.model(name).spec for name in dict.fromkeys(n for s in recipe.stages.values() for n in s.models)]
     own = recipe.card.licence.strip()
-    licences = (f"It learned from `{b.name}`, whose terms are: {b.licence}" for b in bases if b.licence != own)
+    licences = dict.fromkeys(
+        b.licence.removeprefix(own).strip()
+        if b.licence.startswith(own)
+        else f"It learned from `{b.name}`, whose terms are: {b.licence}"
+        for b in bases
+    )
     sources = dict.fromkeys([*recipe.card.sources, *(source for base in bases for source in base.sources)])
-    return "\n\n".join([own, *licences]), tuple(sources)
+    return "\n\n".join(filter(None, [own, *licences])), tuple(sources)
 
 
 def _write_stage(network: Network, output: Path, name: str, *, quantise: bool, inner: bool) -> None:
