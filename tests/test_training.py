@@ -91,8 +91,10 @@ def small(name, assets, *changes):
         settings += [f"{stage}.training={{{schedule}}}", f"{stage}.extra=[]", f"{stage}.dropout=0.05"]
         settings += [f"{stage}.distil=none", f"{stage}.feed_forward=none"]
         settings += [f"{stage}.lstm.size=24"] * bool(own.lstm) + [f"{stage}.pairs.size=24"] * bool(own.pairs)
-        settings += [f"{stage}.start=none", f"{stage}.mask_entities=true"] * bool(own.start)
-        settings += [f"{stage}.transformer.name={assets / 'encoder'}"] * bool(own.transformer or own.start)
+        settings += [f"{stage}.start=none"]
+        encoder = own.start and stage == "events"  # which the model that it starts from would bring
+        settings += [f"{stage}.mask_entities=true"] * bool(encoder)
+        settings += [f"{stage}.transformer.name={assets / 'encoder'}"] * bool(own.transformer or encoder)
     settings += [f"also.{other}={{train='other', dev='other-dev'}}" for other in recipe.also]
     return read_recipe(name, [*settings, *changes])
 
