@@ -54,7 +54,7 @@ class Folder:
         patterns = [f"{stage}.*" for stage in self.spec.stages]
         patterns += [f"../{stage}.safetensors" for stage in self.spec.stages if self.spec.inner]
         for path in sorted(path for pattern in patterns for path in self.path.glob(pattern)):
-            digest.update(path.read_bytes())
+            digest.update(self.read(str(path.relative_to(self.path))))
         return digest.hexdigest()
 
     def stage(self, name: str) -> tuple[StageSpec, Arrays]:
