@@ -11,7 +11,7 @@ from builders import document
 CODES = {
     "prednisona": "1", "vitamina B6": "2", "ácido fólico": "3", "corticoide": "4", "amikacina": "5", "quinina": "6",
     "Ca": "7", "CA": "8", "CK 5/6": "9", "lactato deshidrogenasa": "10", "PCR": "11", "sulfato": "12", "CD4": "13",
-    "magnesio": "14", "anticuerpos antitiroideos": "15", "ciprofloxacino": "16",
+    "magnesio": "14", "anticuerpos antitiroideos": "15", "ciprofloxacino": "16", "hidralazina": "17",
 }  # fmt: skip
 
 
@@ -28,7 +28,9 @@ def codes(marked, terms=()):
         ("corticoides", "4"),
         ("amicacina", "5"),
         ("antitiroideos", "15"),
+        ("Ac antitiroideos", "15"),
         ("ciprofloxacina", "16"),
+        ("hidralacina", "17"),
         ("Ca", "7"),
         ("CK5/6", "9"),
     ],

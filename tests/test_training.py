@@ -33,6 +33,7 @@ from biosift.training.restore import restore
 from biosift.training.stages import Corpus, Job, train_stage
 from biosift.training.tables import read_vectors
 from biosift.training.train import train
+from biosift.training.transfer import copy_weights
 from builders import SCHEMA, document, outline, rich_corpus, toy_corpus
 
 TRAIN, DEV, RICH = toy_corpus(80, 1), toy_corpus(10, 2), rich_corpus(50, 3)
@@ -144,6 +145,16 @@ def test_task_splits_learn(labels, assets, tmp_path):
     assert len(network.trunks) == (4 if "independent" in labels else 1)
 
 
+def test_each_independent_encoder_starts_from_the_earlier_model(assets, tmp_path):
+    base, network = (
+        fit(small("beesl-small", assets, "events.training.epochs=1", labels), Job(TRAIN), tmp_path / labels)[0]
+        for labels in ("events.labels.independent=false", "events.labels.independent=true")
+    )
+    copy_weights(base, network, {})
+    for trunk in network.trunks:
+        torch.testing.assert_close(trunk.state_dict(), base.trunks[0].state_dict())
+
+
 @pytest.mark.parametrize("name", ["one-pass", "beesl-small", "pharmaconer"])
 def test_stages_learn_in_bfloat16_too(name, assets, monkeypatch, tmp_path):
     monkeypatch.setattr(loop, "has_bfloat16", lambda device: True)
@@ -250,6 +261,7 @@ def test_each_row_of_a_papers_tables_has_a_run(name):
 def test_reproduce_prints_our_figures_beside_the_papers(cli, assets, tmp_path):
     schedule = "epochs=24, dev_every=24, batch_sentences=8, learning_rate=0.01, transformer_learning_rate=0.003"
     changes = "train=train", "dev=dev", f"events.transformer.name={assets}/encoder", f"events.training={{{schedule}}}"
+    changes += ("events.start=none",)
     command = "reproduce", "events", "--data", assets, "-o", tmp_path, "--only", "multi-task-multi-label"
     command += tuple(f"--set={change}" for change in changes)
     first, again = cli(*command), cli(*command)

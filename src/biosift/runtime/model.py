@@ -1,6 +1,7 @@
 """A model: text in, entities and events out."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -70,7 +71,7 @@ class Model:
 
     def _stream(self, documents: Iterable[Document], given: bool, workers: int) -> Iterator[Document]:
         with ThreadPoolExecutor(workers) as pool:
-            futures = (pool.submit(self._annotate, chunk, given=given) for chunk in document_chunks(documents))
+            futures = (pool.submit(self._annotate, chunk, given=given) for chunk in _tapered(documents, workers))
             yield from chain.from_iterable(in_order(futures, 2 * workers))
 
     def _annotate(self, documents: list[Document], *, given: bool) -> list[Document]:
@@ -123,8 +124,18 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def document_chunks(items: Iterable[T]) -> Iterator[list[T]]:
-    return chunks(items, lambda item: len(item.text) + 50 if isinstance(item, Document) else 50, _CHUNK)
+def document_chunks(items: Iterable[T], limit: int = _CHUNK) -> Iterator[list[T]]:
+    return chunks(items, lambda item: len(item.text) + 50 if isinstance(item, Document) else 50, limit)
+
+
+def _tapered(documents: Iterable[Document], workers: int) -> Iterator[list[Document]]:
+    """Chunks, of which the last are small, so that the workers end together and all share a short input."""
+    held: deque[list[Document]] = deque()
+    for chunk in document_chunks(documents):
+        held.append(chunk)
+        if len(held) > 2 * (workers - 1):
+            yield held.popleft()
+    yield from document_chunks(chain(*held), _CHUNK // 4)
 
 
 def _document(item: str | Document) -> Document:

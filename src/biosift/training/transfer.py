@@ -24,6 +24,8 @@ def with_features(recipe: StageRecipe, base: StageRecipe) -> StageRecipe:
 def copy_weights(base: Network, network: Network, aliases: Mapping[str, str]) -> None:
     """All that the two have in common. Rows that stand for types are matched by name, or else by alias."""
     old, old_rows, rows = base.to(network.device).state_dict(), base.row_names(), network.row_names()
+    for number in range(len(base.trunks), len(network.trunks)):
+        old |= base.trunks[0].state_dict(prefix=f"trunks.{number}.")
     for name, weight in network.state_dict().items():
         if name in rows and name in old_rows and (weight.shape[1:] == old[name].shape[1:] or "transitions" in name):
             places = {key: number for number, key in enumerate(old_rows[name])}
