@@ -98,3 +98,12 @@ def test_spanish_needs_its_model(cli, tmp_path):
 
 def test_given_entities_that_are_absent_are_remarked_on(cli, texts):
     assert "the input has no entities" in cli("extract", texts, "--entities", "given").err
+
+
+def test_brat_offers_all_the_models_types_and_hides_no_fitting_configuration(cli, tmp_path):
+    own = tmp_path / "batch/annotation.conf"
+    for types, written in ("Protein", False), ("Drug", True):
+        (tmp_path / "annotation.conf").write_text(f"[entities]\n{types}\n")
+        assert cli("extract", "--text", "STAT6 is a protein.", "--to", "brat", "-o", own.parent).status == 0
+        assert own.exists() == written
+    assert "Negative_regulation\tCSite*:<ANY>, Cause*:<ANY>, Site*:<ANY>, Theme*:<ANY>" in own.read_text()

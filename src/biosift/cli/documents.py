@@ -21,6 +21,7 @@ from biosift.formats.source import STANDARD_INPUT
 from biosift.formats.writing import writer
 from biosift.jobs.extraction import Cursor, Done, Job, run_here
 from biosift.loading import Device
+from biosift.schema import Schema
 from biosift.view.terminal import draw
 
 if TYPE_CHECKING:
@@ -54,11 +55,13 @@ def extract(
         raise BiosiftError("--text has no entities to give. Leave out --entities given.")
     if text is not None and text != text.encode(errors="replace").decode():
         raise BiosiftError("--text is not valid UTF-8")
-    run = _Run(inputs or [], to, output)
+    from biosift.runtime.folder import Folder
+
+    job = Job(model, entities, terms, source_format, column, device)
+    run = _Run(inputs or [], to, output, Folder(job.name).spec.schema)
     refuse_overwrite(output, [terms] if terms else [])
     if ray and (not inputs or STANDARD_INPUT in inputs):
         raise BiosiftError("--ray has the workers read the input, so it must be files that every node can see")
-    job = Job(model, entities, terms, source_format, column, device)
     cursor = Cursor(job, run.files, run.failures)
     documents = cursor if text is None else admitted([job.admit(Document(id="text", text=text))], run.failures)
     loaded = job._replace(device="cpu").load() if ray else job.load()
@@ -99,7 +102,7 @@ def convert(
 class _Run:
     """Checks its arguments before any work is done, shows progress, and ends with the counts."""
 
-    def __init__(self, inputs: list[Path], to: str | None, output: Path | None) -> None:
+    def __init__(self, inputs: list[Path], to: str | None, output: Path | None, schema: Schema | None = None) -> None:
         self._started = time.monotonic()
         self.failures = Failures()
         self.files = [file for source in inputs for file in list_files(source)]
@@ -108,7 +111,7 @@ class _Run:
         refuse_overwrite(output, self.files)
         self._on_screen = not output and sys.stdout.isatty()
         view = not output and (to == "view" or (self._on_screen and not to))
-        self._write = _view if view else writer(output or sys.stdout.buffer, to, self._unwritten)
+        self._write = _view if view else writer(output or sys.stdout.buffer, to, self._unwritten, schema)
         self._counts = Counter[str]()
 
     def write(self, documents: Iterable[Document]) -> None:

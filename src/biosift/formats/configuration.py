@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from biosift.document import Document, Entity, Event
@@ -56,13 +57,14 @@ def _roles(text: str, entities: tuple[str, ...], where: str) -> dict[str, Role]:
 
 
 class Configuration:
-    """An annotation.conf that names every type and role written, and leaves annotators free to combine them."""
+    """An annotation.conf that names a schema's types and roles and all those written, to be combined freely."""
 
-    def __init__(self) -> None:
-        self._entities: set[str] = set()
-        self._events: dict[str, set[str]] = defaultdict(set)
+    def __init__(self, schema: Schema) -> None:
+        self._entities = set(map(type_name, schema.entities + schema.secondary))
+        self._events = defaultdict(set, {type_name(k): set(map(type_name, r)) for k, r in schema.events.items()})
         self._relations: dict[str, list[str]] = {}
         self._attributes: dict[str, set[str]] = defaultdict(set)
+        self._written: set[str] = set()
 
     def add(self, document: Document) -> None:
         self._entities.update(type_name(entity.type) for entity in document.entities)
@@ -71,8 +73,15 @@ class Configuration:
         for relation in document.relations:
             self._relations[type_name(relation.type)] = [type_name(argument.role) for argument in relation.arguments]
         items: list[Entity | Event] = [*document.entities, *document.events]
+        self._written.update(type_name(item.type) for item in items)
         for name, value in (pair for item in items for pair in attributes_of(item).items()):
             self._attributes[type_name(name)].update([type_name(value)] if value else [])
+
+    def declared_in(self, path: Path) -> bool:
+        """Whether there is such a file, with the types of all the entities and events that were written."""
+        with suppress(OSError, InputError):
+            return self._written.issubset(read_configuration(path).types)
+        return False
 
     def render(self) -> str:
         return join_lines(

@@ -11,6 +11,7 @@ from biosift.formats.folder import write_folder
 from biosift.formats.source import Results, Source
 from biosift.formats.standoff_lines import Lines, join_lines
 from biosift.formats.standoff_parser import parse_standoff
+from biosift.schema import Schema
 
 BRAT, BIONLP = (".ann",), (".a1", ".a2")
 
@@ -32,8 +33,8 @@ def write_bionlp(documents: Iterable[Document], folder: Path, report: Report) ->
     write_folder(documents, folder, _bionlp, report)
 
 
-def write_brat(documents: Iterable[Document], folder: Path, report: Report) -> None:
-    configuration = Configuration()
+def write_brat(documents: Iterable[Document], folder: Path, report: Report, schema: Schema | None = None) -> None:
+    configuration = Configuration(schema or Schema(()))
 
     def render(document: Document) -> dict[str, str]:
         configuration.add(document)
@@ -42,7 +43,8 @@ def write_brat(documents: Iterable[Document], folder: Path, report: Report) -> N
         return {".ann": join_lines(*spans, lines.events(), lines.modifiers(), lines.brat_only())}
 
     write_folder(documents, folder, render, report)
-    if not (path := folder / CONFIGURATION).exists():
+    # brat takes the nearest one, so a new batch must not hide its corpus's.
+    if not ((path := folder / CONFIGURATION).exists() or configuration.declared_in(folder / ".." / CONFIGURATION)):
         write_bytes(path, configuration.render().encode())
 
 
