@@ -4,12 +4,14 @@ import shutil
 import unicodedata
 from itertools import count, islice
 
+import onnx
 import pytest
 from msgspec.structs import replace
+from onnx.numpy_helper import to_array
 
 import biosift
 from biosift import BiosiftError
-from biosift.runtime.folder import BUNDLED
+from biosift.runtime.folder import BUNDLED, Folder
 from builders import document, outline
 
 SENTENCE = "IL-4 induces the phosphorylation of STAT6."
@@ -108,3 +110,12 @@ def test_a_damaged_folder_is_named(file, content, message, tmp_path):
     (tmp_path / "model" / file).write_bytes(content)
     with pytest.raises(BiosiftError, match=message):
         biosift.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("name", ["genia-large", "pathways"])
+def test_integer_products_cannot_overflow_without_vnni(name):
+    folder = Folder(name)
+    graph = onnx.load_from_string(folder.read("events.words.onnx")).graph
+    stored = {w.name: to_array(w) for w in graph.initializer if w.raw_data} | dict(folder.stage("events")[1])
+    weights = [w for key, w in stored.items() if ".encoder.layer." in key and w.dtype == "int8"]
+    assert 2 * 255 * max(int(abs(w).max()) for w in weights) < 2**15

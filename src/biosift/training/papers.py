@@ -17,9 +17,10 @@ from biosift.scoring.counts import Counts, total
 from biosift.scoring.entities import score_entities
 from biosift.scoring.events import group_counts, score_events
 from biosift.training.needs import own_job
-from biosift.training.recipe import BUILT_IN, Recipe, Settings, read_recipe
+from biosift.training.recipe import BUILT_IN, Recipe, Settings, StageRecipe, read_recipe
 from biosift.training.stages import Job
 from biosift.training.train import is_trained, train
+from biosift.training.transfer import with_features
 from biosift.view.plot import plot_lines
 
 _THRESHOLDS = [step / 10 for step in range(1, 11)]
@@ -72,8 +73,13 @@ def train_runs(recipes: Mapping[str, Recipe], job: Job, runs: Path, announce: Ca
         if not is_trained(runs / name):
             announce(f"Training {runs / name}")
             train(recipe, own_job(recipe, job), runs / name)
-        elif msgspec.json.encode(Folder(runs / name).spec.recipe) != msgspec.json.encode(recipe.stages):
+        elif not _trained_by(recipe, Folder(runs / name)):
             raise BiosiftError(f"{runs / name} was trained with other settings. Delete it, or choose another folder.")
+
+
+def _trained_by(recipe: Recipe, folder: Folder) -> bool:
+    used = msgspec.convert(folder.spec.recipe, dict[str, StageRecipe])
+    return used == {n: with_features(s, used.get(n, s)) if s.start else s for n, s in recipe.stages.items()}
 
 
 def report(paper: Paper, runs: Path, dev: Path) -> Iterator[str]:
