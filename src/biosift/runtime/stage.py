@@ -90,7 +90,8 @@ class Stage:
     def _batches(self, parts: list[_Part]) -> Iterator[list[_Part]]:
         """A transformer is never padded, so its arithmetic for a sentence is the same whatever is beside it."""
         size = attrgetter("size")
-        for _, alike in groupby(sorted(parts, key=size), size if self.spec.pieces else type):
+        band = size if self.spec.pieces else lambda part: (part.size**2).bit_length()  # half an octave
+        for _, alike in groupby(sorted(parts, key=size), band):
             yield from chunks(alike, size, _BATCH)
 
     def labels(self, outputs: Mapping[str, Floats]) -> list[list[WordLabels]]:
