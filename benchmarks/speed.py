@@ -84,7 +84,7 @@ def against_flair(texts, python):
 
 def interfaces(texts):
     many = texts * COPIES
-    command, alone = time_command(texts=many), time_command("--workers", "1", texts=many)
+    command, alone = time_command(texts=many, runs=3), time_command("--workers", "1", texts=many, runs=3)
     hours = alone / count_words(many) * ABSTRACT * 1e6 / 3600
     print(f"{COPIES} copies: {command:.1f} s, {alone / command:.2f}x one worker")
     print(f"a million abstracts: {hours:.1f} core-hours")
@@ -117,7 +117,7 @@ def where_the_time_goes(texts):
 
         return run
 
-    for stage, name in zip(model.stages, ("the tagger", "the transformer"), strict=True):
+    for stage, name in zip(model.stages, ("the tagger", "the event encoder"), strict=True):
         stage.backend = watched(stage.backend, name)
     whole = timed(lambda: list(model.pipe(texts, workers=1)))
     spent["Python"] = whole - spent.total()

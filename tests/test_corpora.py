@@ -85,7 +85,7 @@ def test_gold_events_survive_encoding(data, coding, least):
     def through(doc):
         fitted = schema.restrict(doc, {})
         sentences = build_sentences(doc.text, sentence_bounds(fitted), fitted.entities, mask=True)
-        graphs = map(recode, sentences, gold_graphs(fitted, sentences, triggers))
+        graphs = map(recode, sentences, gold_graphs(fitted, sentences, triggers), strict=True)
         return assemble_events(fitted, zip(sentences, graphs, strict=True), schema)
 
     print(coding, f1 := event_f1(dev, map(through, dev)))

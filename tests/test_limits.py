@@ -49,7 +49,7 @@ CASES = {
     "book.xlsx": (workbook, "unpacks to over 64 MB"),
     "entities.xml": (laughs, "entit"),
     "deep.xml": (lambda: (ARTICLE + "<i>" * 100_000).encode(), "depth"),
-    "deep.jsonl": (lambda: b'{"text": "x", "more": ' + b"[" * 100_000, "recursion"),
+    "deep.jsonl": (lambda: b'{"text": "x", "more": ' + b"[" * 100_000, "overflow"),
     "events.jsonl": (nested, "nested more than 50"),
 }
 

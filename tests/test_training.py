@@ -7,7 +7,6 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from gensim.models.fasttext import load_facebook_vectors
 from lxml import etree
 from msgspec.structs import replace
 from transformers import BertConfig, BertModel, BertTokenizer
@@ -15,12 +14,11 @@ from transformers import BertConfig, BertModel, BertTokenizer
 import biosift
 from biosift import BiosiftError
 from biosift.labels.sentence import Sentence
-from biosift.runtime.arrays import to_int8
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import Model
 from biosift.runtime.spec import ModelSpec
 from biosift.runtime.strings import Pool
-from biosift.runtime.vectors import VectorTable, split_byte_pairs
+from biosift.runtime.vectors import split_byte_pairs
 from biosift.text.tokens import split_words
 from biosift.training import loop, vectors
 from biosift.training import recipe as recipes
@@ -285,14 +283,6 @@ def test_search_resumes_and_names_the_best(cli, assets, tmp_path):
     run = cli(*command, "--trials", 2)
     assert "dev F1 100.00 with --set 'entities.dropout=0." in run.out
     assert [path.name for path in (tmp_path / "trials").glob("trial-*")] == ["trial-1"]
-
-
-def test_unseen_words_get_fasttexts_own_vectors(assets):
-    theirs = load_facebook_vectors(assets / "spanish.bin")
-    spec, _ = read_vectors(assets / "spanish.bin")
-    table = VectorTable(spec, to_int8("t", np.concatenate([theirs.vectors, theirs.vectors_ngrams])), "t")
-    for word in "cells", "washing", "ж€x", "q":
-        np.testing.assert_allclose(table(word), theirs[word], atol=0.01 * np.abs(theirs.vectors_ngrams).max())
 
 
 def test_byte_pairs_merge_by_rank(assets):

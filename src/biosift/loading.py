@@ -15,7 +15,7 @@ Device = Literal["cpu", "cuda"]
 
 def load(
     model: str | os.PathLike[str] = "genia", *, device: Device = "cpu", terms: str | os.PathLike[str] | None = None
-) -> "Model":
+) -> Model:
     """A bundled model by name, or one from a folder. `terms` is a table of names and codes to link mentions to."""
     from biosift.runtime.folder import Folder
     from biosift.runtime.model import Model

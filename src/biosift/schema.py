@@ -61,14 +61,14 @@ class Schema(Struct, frozen=True, forbid_unknown_fields=True):
         rules = self.events[event].items()
         return all(rule.least <= roles.count(role) <= (rule.most or len(roles)) for role, rule in rules)
 
-    def without_secondary(self) -> "Schema":
+    def without_secondary(self) -> Schema:
         events = {
             kind: {role: rule for role, rule in roles.items() if not set(self.secondary).issuperset(rule.targets)}
             for kind, roles in self.events.items()
         }
         return Schema(self.entities, events)
 
-    def under(self, declared: "Schema") -> "Schema":
+    def under(self, declared: Schema) -> Schema:
         """These types and roles, under the declared rules wherever those name their targets."""
         events = {
             kind: roles

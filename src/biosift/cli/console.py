@@ -67,12 +67,12 @@ def progress_bar(*, wanted: bool = True) -> Progress:
 
 
 @contextmanager
-def training_progress() -> Iterator[Callable[["Update"], None]]:
+def training_progress() -> Iterator[Callable[[Update], None]]:
     """A bar for the steps, and a line for each epoch."""
     with progress_bar() as bar:
         tasks: dict[str, TaskID] = {}
 
-        def report(update: "Update") -> None:
+        def report(update: Update) -> None:
             if update.task not in tasks:
                 tasks[update.task] = bar.add_task("")
             state = f"{update.task}: epoch {update.epoch}, loss {update.loss:.3f}"

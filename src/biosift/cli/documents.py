@@ -145,7 +145,7 @@ def _view(documents: Iterable[Document]) -> None:
         console.print(draw(document))
 
 
-def _check_given(documents: Iterable[Document], model: "Model") -> Iterator[Document]:
+def _check_given(documents: Iterable[Document], model: Model) -> Iterator[Document]:
     """Says why there are no events, where the cause is the input."""
     types: set[str] = set()
     for document in documents:

@@ -86,7 +86,7 @@ def evaluate(
         for pair in pairs * bool(errors or page)
     ]
     if page:
-        write_bytes(page, "".join(frame("Gold and predicted", map(_beside, pairs, mistakes))).encode())
+        write_bytes(page, "".join(frame("Gold and predicted", map(_beside, pairs, mistakes, strict=True))).encode())
     if errors:
         extras["errors"] = [mistake._asdict() for mistake in chain(*mistakes)]
         extras["error_counts"] = dict(sorted(Counter(f"{m.part}, {m.cause}" for m in chain(*mistakes)).items()))

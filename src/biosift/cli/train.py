@@ -135,7 +135,7 @@ def _overrides(recipe: str, changes: list[str] | None, encoder: str | None, star
     return [*(changes or ()), *(f"{key}={json.dumps(encoder or start, ensure_ascii=False)}" for key in keys)]
 
 
-def _read(source: Path, failures: Failures) -> "CheckedCorpus":
+def _read(source: Path, failures: Failures) -> CheckedCorpus:
     from biosift.training.check import CheckedCorpus
 
     corpus = CheckedCorpus(source, failures)
@@ -144,7 +144,7 @@ def _read(source: Path, failures: Failures) -> "CheckedCorpus":
     return corpus
 
 
-def _describe(corpus: "CheckedCorpus", show: Callable[[str], None], most: int | None) -> None:
+def _describe(corpus: CheckedCorpus, show: Callable[[str], None], most: int | None) -> None:
     schema, (scores, lost) = corpus.schema, corpus.limits()
     empty = sum(not (document.entities or document.events) for document in corpus.documents)
     lines = [
@@ -162,8 +162,8 @@ def _describe(corpus: "CheckedCorpus", show: Callable[[str], None], most: int | 
 
 @contextmanager
 def _job(
-    recipe: "Recipe", train: Path | None, dev: Path | None, data: Path, device: str | None, threads: int | None
-) -> Iterator["Job"]:
+    recipe: Recipe, train: Path | None, dev: Path | None, data: Path, device: str | None, threads: int | None
+) -> Iterator[Job]:
     from biosift.training.loop import best_device, use_threads
     from biosift.training.needs import make, plan
     from biosift.training.stages import Job

@@ -45,7 +45,7 @@ class Passage(Struct):
     offset: int = 0
     infons: dict[str, Any] = {}
     text: str | None = None
-    sentences: list["Passage"] = []
+    sentences: list[Passage] = []
     annotations: list[Annotation] = []
     relations: list[Link] = []
 

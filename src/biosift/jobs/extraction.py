@@ -45,7 +45,7 @@ class Job(NamedTuple):
     def name(self) -> str:
         return self.model or "genia"
 
-    def load(self) -> "Model":
+    def load(self) -> Model:
         return load(self.name, device=self.device, terms=self.terms)
 
     def identity(self) -> str:
@@ -87,7 +87,7 @@ def digest(document: Document) -> bytes:
     return hashlib.blake2b(msgspec.json.encode(document), digest_size=16).hexdigest().encode()
 
 
-def run_here(job: Job, model: "Model", documents: Iterable[Document], workers: int | None) -> Iterator[Done]:
+def run_here(job: Job, model: Model, documents: Iterable[Document], workers: int | None) -> Iterator[Done]:
     from biosift.runtime.model import cores
 
     digests: deque[bytes] = deque()
@@ -104,7 +104,7 @@ def run_here(job: Job, model: "Model", documents: Iterable[Document], workers: i
     return ((digests.popleft(), result) for result in results)
 
 
-def _in_processes(job: Job, model: "Model", documents: Iterable[Document], workers: int) -> Iterator[Document]:
+def _in_processes(job: Job, model: Model, documents: Iterable[Document], workers: int) -> Iterator[Document]:
     from biosift.runtime.model import document_chunks
 
     blocks = document_chunks(documents)
@@ -139,7 +139,7 @@ def annotate(job: Job, identity: str, documents: list[Document]) -> list[Documen
 
 
 @lru_cache(maxsize=1)
-def _loaded(job: Job, identity: str) -> "Model":
+def _loaded(job: Job, identity: str) -> Model:
     if job.identity() != identity:
         raise BiosiftError(f"a worker has another version of biosift, of {job.name} or of the terms than the command")
     return job.load()

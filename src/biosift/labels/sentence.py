@@ -35,7 +35,7 @@ class Sentence:
     context: Floats | None = None
     """A vector for each word from character language models, where a stage has them."""
 
-    def part(self, first: int, stop: int) -> "Sentence":
+    def part(self, first: int, stop: int) -> Sentence:
         """Some of the words, as an encoder takes them: without the entities."""
         context = None if self.context is None else self.context[first:stop]
         return Sentence(self.spans[first:stop], self.words[first:stop], context=context)

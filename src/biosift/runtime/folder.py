@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from safetensors import SafetensorError
@@ -19,8 +18,6 @@ from biosift.runtime.stage import Stage
 
 BUNDLED = Path(__file__).parent.parent / "models"
 MANIFEST = "model.json"
-
-T = TypeVar("T")
 
 
 class _Versioned(msgspec.Struct):
@@ -101,7 +98,7 @@ class Folder:
         except OSError as error:
             raise self._damaged(name, error.strerror) from None
 
-    def _json(self, name: str, kind: type[T]) -> T:
+    def _json[T](self, name: str, kind: type[T]) -> T:
         try:
             return msgspec.json.decode(self.read(name), type=kind)
         except msgspec.DecodeError as error:

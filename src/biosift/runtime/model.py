@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 from msgspec.structs import replace
 
@@ -22,7 +22,6 @@ from biosift.text.sentences import sentence_bounds
 from biosift.text.windows import chunks, in_order
 
 EntitySource = Literal["predict", "given"]
-T = TypeVar("T")
 
 _CHUNK = 40_000  # characters that one worker annotates together
 _MOST_WORKERS = 8  # by default; more threads only queue for the interpreter
@@ -124,7 +123,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def document_chunks(items: Iterable[T], limit: int = _CHUNK) -> Iterator[list[T]]:
+def document_chunks[T](items: Iterable[T], limit: int = _CHUNK) -> Iterator[list[T]]:
     return chunks(items, lambda item: len(item.text) + 50 if isinstance(item, Document) else 50, limit)
 
 

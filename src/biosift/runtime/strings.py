@@ -67,7 +67,7 @@ class Strings:
                 states = np.hstack([self._states(number, parts) for number in range(len(self._alphabets))])
                 if pool:
                     words = (word[:_LONGEST] for part in parts for word in part)
-                    states = np.hstack([states, list(map(pool.add, words, states))])
+                    states = np.hstack([states, list(map(pool.add, words, states, strict=True))])
                 for sentence, stop in zip(block, accumulate(len(s.words) for s in block), strict=True):
                     sentence.context = states[stop - len(sentence.words) : stop]
             yield from block

@@ -12,7 +12,7 @@ class Counts(Struct, frozen=True):
     predicted: int = 0
     predicted_matched: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
 
     @property

@@ -24,7 +24,7 @@ GROUPS = {
 class ScoredEvent:
     type: str
     trigger: Trigger
-    arguments: tuple[tuple[Hashable, "ScoredEvent | Entity | Offsets"], ...]
+    arguments: tuple[tuple[Hashable, ScoredEvent | Entity | Offsets], ...]
     """A filler is an event, a secondary entity, or the offsets of any other entity."""
     modifiers: list[str]
 
@@ -85,7 +85,7 @@ def _modifiers(event: Event) -> list[str]:
     return ["Negation"] * event.negated + ["Speculation"] * event.speculated
 
 
-def _order(argument: tuple[Hashable, "ScoredEvent | Entity | Offsets"]) -> tuple[str, Offsets]:
+def _order(argument: tuple[Hashable, ScoredEvent | Entity | Offsets]) -> tuple[str, Offsets]:
     """By role, then by place in the text. A site goes by the place of what it lies on."""
     role, filler = argument
     name, owner = role if isinstance(role, tuple) else (role, None)

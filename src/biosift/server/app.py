@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, Literal, TypeVar
+from typing import Annotated, Any, BinaryIO, Literal
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Query, Request, Response
@@ -36,8 +36,6 @@ from biosift.server.messages import (
 from biosift.server.service import Service, from_file, from_inputs
 from biosift.view.page import ASSETS
 
-T = TypeVar("T")
-
 _STATIC = Path(__file__).parent / "static"
 _POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
 
@@ -51,7 +49,7 @@ def create_app(models: Sequence[str] = ()) -> FastAPI:
     app.mount("/assets", StaticFiles(directory=ASSETS))
     app.mount("/static", StaticFiles(directory=_STATIC))
 
-    async def run(work: Callable[[], T]) -> T:
+    async def run[T](work: Callable[[], T]) -> T:
         return await to_thread.run_sync(work, limiter=threads)
 
     async def as_file(request: Request, writer: Callable[[list[Document], BinaryIO], None]) -> Response:

@@ -1,14 +1,12 @@
 """What the service takes and gives, as types from which both its parsing and its OpenAPI description come."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from fastapi import HTTPException, Request, Response
 from msgspec import Struct
 
 from biosift.document import Document
-
-T = TypeVar("T")
 
 _JSON = "application/json"
 _REFERENCE = "#/components/schemas/{name}"
@@ -95,7 +93,7 @@ def described(takes: object, gives: object) -> dict[str, Any]:
     }
 
 
-async def parse(request: Request, kind: type[T]) -> T:
+async def parse[T](request: Request, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(await request.body(), type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

@@ -5,9 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import NamedTuple
 
 
 class Window(NamedTuple):
@@ -35,7 +33,7 @@ def split_windows(sizes: Sequence[int], limit: int) -> list[Window]:
     return windows
 
 
-def in_order(futures: Iterable[Future[T]], ahead: int) -> Iterator[T]:
+def in_order[T](futures: Iterable[Future[T]], ahead: int) -> Iterator[T]:
     """The results, asking for a further future only while at most `ahead` are waiting."""
     pending: deque[Future[T]] = deque()
     for future in futures:
@@ -46,7 +44,7 @@ def in_order(futures: Iterable[Future[T]], ahead: int) -> Iterator[T]:
         yield future.result()
 
 
-def chunks(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
     """Consecutive items, in lists that end as soon as their sizes add up to `limit`."""
     chunk: list[T] = []
     filled = 0

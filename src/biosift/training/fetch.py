@@ -36,7 +36,7 @@ def fetch_texts(urls: Iterable[str], pause: float, report: Report) -> Iterator[s
                 report(error)
 
 
-def _follow(url: str, session: requests.Session, sites: dict[str, "_Site"], pause: float) -> bytes:
+def _follow(url: str, session: requests.Session, sites: dict[str, _Site], pause: float) -> bytes:
     """Redirects are followed here, as each may lead to another site with its own rules."""
     for _ in range(_MOST_REDIRECTS + 1):
         parts = urlsplit(url)

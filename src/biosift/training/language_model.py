@@ -79,5 +79,5 @@ def read_language_model(path: Path) -> tuple[LanguageModel, dict[str, Tensor]]:
         with safe_open(path, "pt") as file:
             spec = msgspec.json.decode((file.metadata() or {})["language_model"], type=LanguageModel)
             return spec, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
-    except (OSError, SafetensorError, KeyError):
+    except OSError, SafetensorError, KeyError:
         raise BiosiftError(f"{path} is not a language model made by `biosift embeddings`") from None

@@ -52,6 +52,7 @@ def fit(
     step = sum(map(len, epochs[: progress.epoch]))
     usual_batch = sum(len(batch) for _, batch in epochs[-1]) / max(1, len(epochs[-1]))
     device = networks[0].device.type
+    half_precision = torch.autocast(device, torch.bfloat16, enabled=has_bfloat16(device))
     for batches in epochs[progress.epoch :]:
         if score and settings.patience and progress.epoch - progress.stop_epoch >= settings.patience:
             break
@@ -64,7 +65,7 @@ def fit(
             share = _rate_share(settings, progress, step, steps)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * share
-            with torch.autocast(device, torch.bfloat16, enabled=has_bfloat16(device)):
+            with half_precision:
                 loss = learner.loss(batch) / usual_batch
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), settings.clip, foreach=True)
@@ -74,7 +75,8 @@ def fit(
             report(Update(name, step, steps, progress.epoch, summed / done))
 
         network.eval()
-        dev = score() if score and (len(epochs) - progress.epoch) % settings.dev_every == 0 else None
+        with half_precision:
+            dev = score() if score and (len(epochs) - progress.epoch) % settings.dev_every == 0 else None
         if dev and dev.f1 > progress.best_score:
             progress.best_score, progress.best_epoch = dev.f1, progress.epoch
             best = {key: tensor.clone() for key, tensor in network.state_dict().items()}

@@ -45,7 +45,7 @@ def read_splitter(path: Path) -> Splitter:
     splitter = Splitter()
     try:
         splitter.load_state_dict(load_file(path))
-    except (OSError, SafetensorError, RuntimeError):
+    except OSError, SafetensorError, RuntimeError:
         raise BiosiftError(f"{path} is not a classifier made by `biosift splitter`") from None
     return splitter.eval()
 

@@ -1,40 +1,33 @@
 """Reads word2vec, fastText and BPEmb files, and lists of terms, as the runtime's vector tables."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
 
 from biosift.errors import BiosiftError
 from biosift.formats.files import read_text
-from biosift.formats.source import open_source
 from biosift.labels.sentence import Floats
 from biosift.runtime.spec import Vectors
 from biosift.runtime.vectors import WORD_START
 from biosift.text.tokens import spell, split_words
+from biosift.training.vector_files import read_vector_file
 
-_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _SPREAD = 0.6  # the usual size of one number in a vector, whatever its file had
 
 
 def read_vectors(path: Path) -> tuple[Vectors, Floats]:
     """The table, centred and scaled. Of words that differ only in case or accents, the first is kept."""
     try:
-        with open_source(path) as source:
-            fasttext = source.stream.read(4) == _FASTTEXT_MAGIC
-        binary = ".bin" in path.suffixes[-2:]
-        table = load_facebook_vectors(str(path)) if fasttext else KeyedVectors.load_word2vec_format(path, binary=binary)
-    except (OSError, ValueError, EOFError) as error:
+        words, table, ngrams = read_vector_file(path)
+    except (OSError, ValueError, EOFError, struct.error) as error:
         raise BiosiftError(f"can't read the vectors {path}: {error}. `biosift embeddings` makes them.") from None
     rows: dict[str, int] = {}
-    for row, word in enumerate(table.index_to_key):
+    for row, word in enumerate(words):
         rows.setdefault(spell(word, [(0, len(word))])[0].lower(), row)
-    vectors = table.vectors[list(rows.values())]
+    vectors = table[list(rows.values())]
     centre, spread = vectors.mean(axis=0), vectors.std(axis=0).mean() or 1
-    ngrams = (table.min_n, table.max_n) if fasttext and table.bucket else None
-    if ngrams:
-        vectors = np.concatenate([vectors, table.vectors_ngrams])
+    vectors = np.concatenate([vectors, table[len(words) :]])
     byte_pairs = sum(word.startswith(WORD_START) for word in rows) > len(rows) / 20
     return Vectors(tuple(rows), ngrams, byte_pairs), (vectors - centre) * (_SPREAD / spread)
 

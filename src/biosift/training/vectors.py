@@ -3,22 +3,21 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import fasttext
 import numpy as np
 import torch
-from gensim.models import FastText, KeyedVectors, Word2Vec
-from gensim.models.fasttext import save_facebook_model
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from torch.nn.functional import softplus
 
 from biosift.errors import BiosiftError
-from biosift.formats.files import replacing, write_bytes
+from biosift.formats.files import write_bytes
 from biosift.runtime.vectors import marked, split_byte_pairs
 from biosift.training.loop import Update
+from biosift.training.vector_files import write_word2vec
 
 Sentences = Callable[[], Iterable[list[str]]]
 
@@ -39,14 +38,14 @@ class Options(NamedTuple):
 
 
 def train_fasttext(sentences: Sentences, output: Path, options: Options) -> None:
-    """A .bin file keeps the n-grams, which give unseen words a vector. Any other has only the words."""
-    with _corpus_file(_lower(sentences)) as corpus:
-        model = _fit(FastText, corpus, options, min_n=3, max_n=6, bucket=2 * options.words)
+    """A .bin file keeps the n-grams, which give unseen words a vector. Any other has the words, at length 1."""
+    model = _skip_gram(_lower(sentences), options, minn=3, maxn=6, bucket=2 * options.words)
     if output.suffix == ".bin":
-        with replacing(output) as stream:
-            save_facebook_model(model, stream)
+        with tempfile.TemporaryDirectory() as folder:
+            model.save_model(str(whole := Path(folder, "model.bin")))
+            write_bytes(output, whole.read_bytes())
     else:
-        _save(model.wv.index_to_key, model.wv.vectors, output)
+        write_word2vec(output, {word: model[word] for word in model.words[: options.words]})
 
 
 def train_byte_pairs(sentences: Sentences, output: Path, options: Options) -> None:
@@ -56,19 +55,17 @@ def train_byte_pairs(sentences: Sentences, output: Path, options: Options) -> No
     trainer = trainers.BpeTrainer(vocab_size=options.words, min_frequency=_LEAST, show_progress=False)
     tokenizer.train_from_iterator((" ".join(map(marked, words)) for words in _lower(sentences)), trainer)
     ranks = tokenizer.get_vocab()
-    split = cache(lambda word: " ".join(split_byte_pairs(word, ranks)))
-    with _corpus_file(map(split, words) for words in _lower(sentences)) as corpus:
-        found = _fit(Word2Vec, corpus, options).wv
-    pieces = sorted(ranks, key=ranks.__getitem__)
-    vectors = np.vstack([found.vectors, found.vectors.mean(axis=0)])  # the last is for pieces that are seldom used
-    _save(pieces, vectors[[found.key_to_index.get(piece, -1) for piece in pieces]], output)
+    split = cache(lambda word: split_byte_pairs(word, ranks))
+    in_pieces = ([piece for word in words for piece in split(word)] for words in _lower(sentences))
+    model = _skip_gram(in_pieces, options, maxn=0)
+    found = {piece: model[piece] for piece in model.words}
+    seldom = np.mean(list(found.values()), axis=0)
+    write_word2vec(output, {piece: found.get(piece, seldom) for piece in sorted(ranks, key=ranks.__getitem__)})
 
 
 def train_wang2vec(sentences: Sentences, output: Path, options: Options) -> None:
     """Structured skip-gram (Ling et al., 2015): each position around a word has its own output vectors."""
-    counts = Counter(word for words in _lower(sentences) for word in words)
-    known = [word for word, count in counts.most_common(options.words) if count >= _LEAST]
-    _require_words(len(known))
+    known = _commonest(Counter(word for words in _lower(sentences) for word in words), options.words)
     numbers = {word: number for number, word in enumerate(known)}
     rare, edge, rows = len(known), len(known) + 1, len(known) + 2
     stream = (n for words in _lower(sentences) for n in (*(numbers.get(w, rare) for w in words), *[edge] * _REACH))
@@ -96,7 +93,7 @@ def train_wang2vec(sentences: Sentences, output: Path, options: Options) -> None
                 table.descend(index.flatten(), gradient.flatten(0, -2))
             summed += loss.item()
         options.report(Update(output.name, epoch, options.epochs, epoch, summed / max(1, len(chosen)), True))
-    _save(known, inputs.values[:rare].numpy(), output)
+    write_word2vec(output, dict(zip(known, inputs.values[:rare].numpy(), strict=True)))
 
 
 class _Table:
@@ -115,33 +112,20 @@ def _lower(sentences: Sentences) -> Iterator[list[str]]:
     return ([word.lower() for word in words] for words in sentences())
 
 
-@contextmanager
-def _corpus_file(sentences: Iterable[Iterable[str]]) -> Iterator[str]:
+def _skip_gram(sentences: Iterable[list[str]], options: Options, **settings: int) -> Any:
+    counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "sentences.txt")).open("w", encoding="utf-8") as file:
-            file.writelines(" ".join(words) + "\n" for words in sentences)
-        yield str(path)
+            for words in sentences:
+                counts.update(words)
+                print(*words, file=file)
+        return fasttext.train_unsupervised(
+            str(path), dim=options.size, epoch=options.epochs, thread=options.threads, ws=_REACH, t=_SAMPLE,
+            neg=_NEGATIVES, minCount=counts[_commonest(counts, options.words)[-1]], verbose=0, **settings,
+        )  # fmt: skip
 
 
-def _fit(kind: Any, corpus: str, options: Options, **settings: int) -> Any:
-    model = kind(
-        vector_size=options.size, max_final_vocab=options.words, workers=options.threads, sg=1, window=_REACH,
-        min_count=_LEAST, sample=_SAMPLE, negative=_NEGATIVES, alpha=0.05, **settings,
-    )  # fmt: skip
-    model.build_vocab(corpus_file=corpus)
-    _require_words(len(model.wv))
-    model.train(corpus_file=corpus, total_words=model.corpus_total_words, epochs=options.epochs)
-    return model
-
-
-def _require_words(count: int) -> None:
-    if not count:
+def _commonest(counts: Counter[str], most: int) -> list[str]:
+    if not (words := [word for word, count in counts.most_common(most) if count >= _LEAST]):
         raise BiosiftError(f"there is too little text: no word occurs {_LEAST} times")
-
-
-def _save(words: list[str], vectors: Any, output: Path) -> None:
-    table = KeyedVectors(vectors.shape[1])
-    table.add_vectors(words, vectors)
-    with tempfile.TemporaryDirectory() as folder:  # gensim compresses by the file's name
-        table.save_word2vec_format(str(whole := Path(folder, output.name)), binary=".bin" in output.suffixes[-2:])
-        write_bytes(output, whole.read_bytes())
+    return words
