@@ -179,6 +179,16 @@ def test_a_stopped_run_resumes_to_the_same_weights(assets, tmp_path):
         fit(recipe, Job(TRAIN[1:]), tmp_path / "broken")
 
 
+def test_a_run_that_starts_from_a_model_resumes(assets, tmp_path):
+    (path := tmp_path / "tagger.toml").write_text(f"{TAGGER}words.vectors = ['english.vec', 'spanish.bin']")
+    train(read_recipe(path), Job(TRAIN, DEV, assets), tmp_path / "base")
+    recipe, updates = read_recipe(path, [f"entities.start={tmp_path / 'base'}"]), []
+    fit(recipe, Job(TRAIN), tmp_path / "checkpoint")
+    for _ in range(3):
+        fit(recipe, Job(TRAIN, report=updates.append), tmp_path / "checkpoint")
+    assert not updates
+
+
 def test_bad_epochs_halve_the_rate_and_then_stop_training(assets, tmp_path):
     schedule = "events.training={dev_every=1, halve_after=2, patience=5, learning_rate=0, transformer_learning_rate=0}"
     _, progress = fit(small("beesl-small", assets, schedule), Job(TRAIN, DEV), tmp_path / "c")
@@ -225,9 +235,9 @@ def test_one_command_makes_the_vectors_and_the_teacher_first(cli, assets, monkey
 
 def test_a_student_learns_events_that_only_its_teachers_saw(assets, tmp_path):
     (tmp_path / "text").write_text("\n".join(doc.text for doc in toy_corpus(300, 5)))
-    train(small("genia", assets, "entities.training.epochs=8"), Job(TRAIN, DEV, assets), tmp_path / "teacher")
+    train(small("genia-narrow", assets, "entities.training.epochs=8"), Job(TRAIN, DEV, assets), tmp_path / "teacher")
     distil = f"events.distil={{teachers=['teacher', 'teacher'], text=['{tmp_path}/text'], passes=8}}"
-    recipe = small("genia", assets, "entities=none", "events.transformer.vocabulary=none", distil)
+    recipe = small("genia-narrow", assets, "entities=none", "events.transformer.vocabulary=none", distil)
     job = Job(TRAIN[3::5], DEV, tmp_path)  # none of these has an event
     network, progress = fit(recipe, job, tmp_path / "checkpoint")
     assert progress.best_score == 100

@@ -95,8 +95,8 @@ def train_stage(
     # Thresholds and blending play no part in the updates, so a finished run can be exported again with others.
     updates = replace(settings, thresholds=Thresholds(), blend=0.0)
     identity = hashlib.sha256(msgspec.msgpack.encode((recipe.seed, updates, materials, taught)))
-    for part in (array for key, array in networks[0].arrays.items() if "pool" not in key):
-        identity.update(bytes(part))
+    for key in sorted(key for key in networks[0].arrays if "pool" not in key):  # safetensors loads in any order
+        identity.update(bytes(networks[0].arrays[key]))
     scorers = [_scorer(network, own.dev, recipe) for network, own in zip(networks, corpora, strict=True) if own.dev]
     progress = fit(
         networks,
