@@ -1,5 +1,7 @@
 """The command line. Each command imports what is slow to load only when it runs."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -49,6 +51,8 @@ def _options(
 def main() -> None:
     """Exits with 0 when all was done, 1 when some input failed, and 2 on wrong usage."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    gc.set_threshold(50_000)  # imports and documents make many objects and few cycles
+    atexit.register(gc.freeze)  # spares the last collection
     try:
         with warnings.catch_warnings(action="always", category=BiosiftWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")

@@ -4,6 +4,7 @@ import hashlib
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +30,10 @@ if TYPE_CHECKING:
 Done = tuple[bytes, Document]
 """The digest of an input document, and its result."""
 
-_MOST_THREADS = 4  # more would queue for the interpreter, so they are processes
+# Threads queue for the interpreter. Processes don't, but only forked ones start fast enough to pay on a few cores.
+_MOST_THREADS = 4
+_START, _LEAST_PROCESSES = ("fork", 2) if sys.platform == "linux" else ("spawn", _MOST_THREADS + 1)
+_SHORT_INPUT = 4  # chunks that are too few to start processes for
 
 
 class Job(NamedTuple):
@@ -97,7 +101,7 @@ def run_here(job: Job, model: Model, documents: Iterable[Document], workers: int
             digests.append(digest(document))
             yield document
 
-    if (workers := workers or cores()) > _MOST_THREADS and job.device == "cpu":
+    if (workers := workers or cores()) >= _LEAST_PROCESSES and job.device == "cpu":
         results = _in_processes(job, model, noted(), workers)
     else:
         results = model.pipe(noted(), entities=job.entities, workers=min(workers, _MOST_THREADS))
@@ -105,15 +109,16 @@ def run_here(job: Job, model: Model, documents: Iterable[Document], workers: int
 
 
 def _in_processes(job: Job, model: Model, documents: Iterable[Document], workers: int) -> Iterator[Document]:
-    from biosift.runtime.model import document_chunks
+    from biosift.runtime.model import document_chunks, tapered_chunks
 
-    blocks = document_chunks(documents)
-    if len(first := list(islice(blocks, _MOST_THREADS + 1))) <= _MOST_THREADS:  # too few to start processes for
-        return (yield from model.pipe(chain(*first), entities=job.entities, workers=_MOST_THREADS))
+    rest = document_chunks(documents)
+    if len(first := list(islice(rest, _SHORT_INPUT + 1))) <= _SHORT_INPUT:
+        return (yield from model.pipe(chain(*first), entities=job.entities, workers=min(workers, _MOST_THREADS)))
+    blocks = tapered_chunks(chain.from_iterable(chain(first, rest)), workers)
     identity = job.identity()
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context(_START), _follow_parent) as pool:
         try:
-            futures = (pool.submit(annotate, job, identity, block) for block in chain(first, blocks))
+            futures = (pool.submit(annotate, job, identity, block) for block in blocks)
             yield from chain.from_iterable(in_order(futures, 2 * workers))
         except BrokenExecutor:
             raise InputError("a worker died, perhaps for lack of memory. Try fewer --workers.") from None

@@ -70,7 +70,7 @@ class Model:
 
     def _stream(self, documents: Iterable[Document], given: bool, workers: int) -> Iterator[Document]:
         with ThreadPoolExecutor(workers) as pool:
-            futures = (pool.submit(self._annotate, chunk, given=given) for chunk in _tapered(documents, workers))
+            futures = (pool.submit(self._annotate, chunk, given=given) for chunk in tapered_chunks(documents, workers))
             yield from chain.from_iterable(in_order(futures, 2 * workers))
 
     def _annotate(self, documents: list[Document], *, given: bool) -> list[Document]:
@@ -127,7 +127,7 @@ def document_chunks[T](items: Iterable[T], limit: int = _CHUNK) -> Iterator[list
     return chunks(items, lambda item: len(item.text) + 50 if isinstance(item, Document) else 50, limit)
 
 
-def _tapered(documents: Iterable[Document], workers: int) -> Iterator[list[Document]]:
+def tapered_chunks(documents: Iterable[Document], workers: int) -> Iterator[list[Document]]:
     """Chunks, of which the last are small, so that the workers end together and all share a short input."""
     held: deque[list[Document]] = deque()
     for chunk in document_chunks(documents):
