@@ -48,11 +48,16 @@ def _options(
     """Entities and nested events from biomedical text."""
 
 
+@atexit.register
+def _skip_last_collection() -> None:
+    if "torch" not in sys.modules:  # whose libraries would report what is left as leaks
+        gc.freeze()
+
+
 def main() -> None:
     """Exits with 0 when all was done, 1 when some input failed, and 2 on wrong usage."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     gc.set_threshold(50_000)  # imports and documents make many objects and few cycles
-    atexit.register(gc.freeze)  # spares the last collection
     try:
         with warnings.catch_warnings(action="always", category=BiosiftWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
