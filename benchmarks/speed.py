@@ -26,7 +26,7 @@ from biosift.training.train import train_one_stage
 from loopback import ray_cluster, serving
 
 ABSTRACT = 220  # words
-COPIES = 4  # of the text, where interfaces are compared
+COPIES = 4, 12  # of the text, where interfaces are compared
 CLIENTS = 16
 FLAIR_WORDS = 4000
 
@@ -82,11 +82,11 @@ def against_flair(texts, python):
         print(f"Flair: {rate:.0f} words a second; pharmaconer {words / seconds / rate:.0f}x")
 
 
-def interfaces(texts):
-    many = texts * COPIES
-    command, alone = time_command(texts=many, runs=3), time_command("--workers", "1", texts=many, runs=3)
+def interfaces(texts, copies):
+    many, runs = texts * copies, max(COPIES) // copies
+    command, alone = time_command(texts=many, runs=runs), time_command("--workers", "1", texts=many, runs=runs)
     hours = alone / count_words(many) * ABSTRACT * 1e6 / 3600
-    print(f"{COPIES} copies: {command:.1f} s, {alone / command:.2f}x one worker")
+    print(f"{copies} copies: {command:.1f} s, {alone / command:.2f}x one worker")
     print(f"a million abstracts: {hours:.1f} core-hours")
     times = {"the library's pipe": timed(lambda: list(biosift.load().pipe(many)))}
     with ray_cluster(1, cores()) as (address, env, _):
@@ -96,10 +96,10 @@ def interfaces(texts):
         def ask(path, **body):
             return timed(lambda: requests.post(address + path, json=body).raise_for_status())
 
-        times["the service's batch"] = ask("/extract/batch", documents=texts) * COPIES
+        times["the service's batch"] = ask("/extract/batch", documents=texts) * copies
         with ThreadPoolExecutor(CLIENTS) as pool:
             busy = timed(lambda: list(pool.map(lambda text: ask("/extract", text=text), texts)))
-        times[f"the service, {CLIENTS} clients"] = busy * COPIES
+        times[f"the service, {CLIENTS} clients"] = busy * copies
         cuts = statistics.quantiles([1000 * ask("/extract", text=text) for text in texts], n=20)
     for name, seconds in times.items():
         print(f"{name}: {command / seconds:.2f}x the command")
@@ -149,8 +149,11 @@ def main():
     if options.spanish:
         against_flair([document.text for document in biosift.read(options.spanish)], options.flair)
     if options.english:
-        for measure in interfaces, where_the_time_goes, against_bert:
-            measure([document.text for document in biosift.read(options.english)])
+        texts = [document.text for document in biosift.read(options.english)]
+        for copies in COPIES:
+            interfaces(texts, copies)
+        where_the_time_goes(texts)
+        against_bert(texts)
     if options.train:
         training(list(biosift.read(options.train))[-80:])
 

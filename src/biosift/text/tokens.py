@@ -38,7 +38,7 @@ def spell(text: str, spans: Sequence[tuple[int, int]]) -> list[str]:
 
 
 def split_words(text: str) -> list[str]:
-    return spell(text, split_tokens(text, 0, len(text)))
+    return [word if word.isascii() else _plain(word) for word in _TOKEN.findall(text)]
 
 
 @lru_cache(maxsize=4096)
