@@ -13,6 +13,7 @@ import typer
 from biosift.cli import documents, downloads, embeddings, evaluate, models, network, serve, train
 from biosift.cli.console import say
 from biosift.errors import BiosiftError, BiosiftWarning, InputError
+from biosift.jobs.extraction import collect_seldom
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -57,7 +58,7 @@ def _skip_last_collection() -> None:
 def main() -> None:
     """Exits with 0 when all was done, 1 when some input failed, and 2 on wrong usage."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    gc.set_threshold(50_000)  # imports and documents make many objects and few cycles
+    collect_seldom()
     try:
         with warnings.catch_warnings(action="always", category=BiosiftWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")

@@ -11,7 +11,8 @@ from typing import Any
 
 from biosift.document import Document
 from biosift.errors import BiosiftError, BiosiftWarning, InputError, Report, needs_extra
-from biosift.jobs.extraction import Done, Job, annotate, digest
+from biosift.formats.reading import read_file
+from biosift.jobs.extraction import Done, Job, annotate, collect_seldom, digest
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import document_chunks
 from biosift.text.windows import chunks
@@ -76,14 +77,17 @@ def _gather(streams: list[Any], report: Report) -> Iterator[Done]:
 
 
 def _work(job: Job, identity: str, files: list[Path], skip: int, share: int, shares: int) -> Iterator[Block]:
+    collect_seldom()
     with warnings.catch_warnings(record=True, action="always", category=BiosiftWarning) as caught:
 
         def items() -> Iterator[Document | InputError | Warning]:
-            for item in chain(islice(chain.from_iterable(map(job.read, files)), skip, None), [None]):
+            records = chain.from_iterable(read_file(path, job.format, job.column) for path in files)
+            for item in chain(islice(records, skip, None), [None]):
                 yield from [BiosiftWarning(str(w.message)) for w in caught if w.category is BiosiftWarning]
                 caught.clear()
                 yield from [] if item is None else [item]
 
-        for block in islice(document_chunks(items()), share, None, shares):
+        for own in islice(document_chunks(items()), share, None, shares):
+            block = [job.admit(item) if isinstance(item, Document) else item for item in own]
             results = iter(annotate(job, identity, [item for item in block if isinstance(item, Document)]))
             yield [(digest(item), next(results)) if isinstance(item, Document) else item for item in block]
