@@ -11,7 +11,6 @@ from typing import Any
 
 from biosift.document import Document
 from biosift.errors import BiosiftError, BiosiftWarning, InputError, Report, needs_extra
-from biosift.formats.reading import read_file
 from biosift.jobs.extraction import Done, Job, annotate, collect_seldom, digest
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import document_chunks
@@ -81,8 +80,7 @@ def _work(job: Job, identity: str, files: list[Path], skip: int, share: int, sha
     with warnings.catch_warnings(record=True, action="always", category=BiosiftWarning) as caught:
 
         def items() -> Iterator[Document | InputError | Warning]:
-            records = chain.from_iterable(read_file(path, job.format, job.column) for path in files)
-            for item in chain(islice(records, skip, None), [None]):
+            for item in chain(islice(chain.from_iterable(map(job.read, files)), skip, None), [None]):
                 yield from [BiosiftWarning(str(w.message)) for w in caught if w.category is BiosiftWarning]
                 caught.clear()
                 yield from [] if item is None else [item]

@@ -20,6 +20,7 @@ import msgspec
 from biosift.document import Document
 from biosift.errors import BiosiftError, InputError, Report
 from biosift.formats.reading import read_file
+from biosift.formats.source import Results
 from biosift.loading import Device, load
 from biosift.text.language import is_spanish
 from biosift.text.windows import in_order
@@ -61,6 +62,9 @@ class Job(NamedTuple):
         table = hashlib.sha256(self.terms.read_bytes() if self.terms else b"").hexdigest()
         return " ".join([version("biosift"), Folder(self.name).fingerprint(), table, self.entities, self.device])
 
+    def read(self, path: Path) -> Results:
+        return read_file(path, self.format, self.column)
+
     def admit(self, item: Document | InputError) -> Document | InputError:
         if not self.model and isinstance(item, Document) and is_spanish(item.text):
             return InputError(f"{item.id or 'the text'} is Spanish, and genia reads English. Use --model pharmaconer")
@@ -76,8 +80,7 @@ class Cursor:
 
     def __iter__(self) -> Iterator[Document]:
         for file, path in enumerate(self._files):
-            items = read_file(path, self._job.format, self._job.column)
-            for record, item in enumerate(map(self._job.admit, items)):
+            for record, item in enumerate(map(self._job.admit, self._job.read(path))):
                 self.file, self.record = file, record
                 if isinstance(item, InputError):
                     self._report(item)
