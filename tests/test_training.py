@@ -20,13 +20,14 @@ from biosift.runtime.spec import ModelSpec
 from biosift.runtime.strings import Pool
 from biosift.runtime.vectors import split_byte_pairs
 from biosift.text.tokens import split_words
-from biosift.training import loop, vectors
+from biosift.training import loop, masked_words, vectors
 from biosift.training import recipe as recipes
 from biosift.training.language_model import train_language_model
 from biosift.training.narrow import narrow
 from biosift.training.network import Network
 from biosift.training.papers import read_paper
-from biosift.training.recipe import BUILT_IN, read_recipe
+from biosift.training.pretrained import read_encoder
+from biosift.training.recipe import BUILT_IN, Transformer, read_recipe
 from biosift.training.restore import restore
 from biosift.training.stages import Corpus, Job, train_stage
 from biosift.training.tables import read_vectors
@@ -43,7 +44,7 @@ TAGGER = "[entities]\ncharacters = {}\ntags = {}\ntraining = {epochs = 4, batch_
 
 @pytest.fixture(autouse=True)
 def same_arithmetic_on_every_machine(monkeypatch):
-    monkeypatch.setattr(loop, "has_bfloat16", lambda device: False)
+    monkeypatch.setattr(loop, "_has_bfloat16", lambda device: False)
 
 
 @pytest.fixture(scope="module")
@@ -72,9 +73,8 @@ def assets(tmp_path_factory):
             trainer(lambda: sentences, folder / name, options)
     for name in "forward", "backward":
         path = folder / f"spanish-{name}.safetensors"
-        train_language_model(
-            lambda: sentences, path, backward=name == "backward", size=16, epochs=60, report=options.report
-        )
+        settings = {"backward": name == "backward", "size": 16, "epochs": 60, "device": "cpu"}
+        train_language_model(lambda: sentences, path, report=options.report, **settings)
     (terms := folder / "pharmaconer/terms").mkdir(parents=True)
     (terms / "nomenclator-gazetteer.txt").write_text("cells\n")
     return folder
@@ -155,11 +155,37 @@ def test_each_independent_encoder_starts_from_the_earlier_model(assets, tmp_path
 
 @pytest.mark.parametrize("name", ["one-pass", "beesl-small", "pharmaconer"])
 def test_stages_learn_in_bfloat16_too(name, assets, monkeypatch, tmp_path):
-    monkeypatch.setattr(loop, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(loop, "_has_bfloat16", lambda device: True)
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its LSTM takes bf16 only in hardware
     recipe = small(name, assets)
     _, progress = fit(recipe, Job(TRAIN, DEV, assets), tmp_path / "checkpoint")
     assert progress.best_score > 70
+
+
+def test_an_adapted_encoder_guesses_words_and_serves_a_recipe(assets, monkeypatch, tmp_path):
+    monkeypatch.setattr(masked_words, "_ROWS", 4)
+    monkeypatch.setattr(masked_words, "_RATE", 3e-3)
+    sentences, updates = [[*split_words(doc.text), "qzx"] for doc in TRAIN], []
+    settings = {"name": str(assets / "encoder"), "words": 1, "epochs": 20, "device": "cpu", "report": updates.append}
+    masked_words.adapt_encoder(lambda: sentences, path := tmp_path / "adapted.safetensors", **settings)
+    assert updates[-1].loss < updates[0].loss
+    assert list(tmp_path.iterdir()) == [path]
+    added = read_encoder(Transformer(path.name), (), tmp_path).pieces.joined
+    recipe = small("beesl-small", assets, f"events.transformer.name={path}", "events.training.layer_decay=0.8")
+    network, progress = fit(recipe, Job(TRAIN, DEV), tmp_path / "checkpoint")
+    assert (len(added), network.spec.pieces.joined[:1], progress.best_score) == (1, added, 100)
+
+
+def test_lower_layers_learn_more_slowly(assets, tmp_path):
+    recipe = small(
+        "beesl-small", assets, "events.training={epochs=1, layer_decay=0.5, transformer_learning_rate=0.004}"
+    )
+    network, _ = fit(recipe, Job(TRAIN), tmp_path / "checkpoint")
+    groups = loop._optimizer(torch.nn.ModuleList([network]), recipe.events.training).param_groups
+    rates = {id(parameter): group["lr"] for group in groups for parameter in group["params"]}
+    features = network.trunks[0].features["transformer"]
+    parts = features.embedding.joined, *(layer.output.dense for layer in features.encoder.encoder.layer)
+    assert [rates[id(part.weight)] for part in parts] == [0.001, 0.002, 0.004]
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(assets, tmp_path):

@@ -162,7 +162,7 @@ def _describe(corpus: CheckedCorpus, show: Callable[[str], None], most: int | No
 
 @contextmanager
 def _job(
-    recipe: Recipe, train: Path | None, dev: Path | None, data: Path, device: str | None, threads: int | None
+    recipe: Recipe, train: Path | None, dev: Path | None, data: Path, device: Device | None, threads: int | None
 ) -> Iterator[Job]:
     from biosift.training.loop import best_device, use_threads
     from biosift.training.needs import make, plan

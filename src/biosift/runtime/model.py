@@ -24,6 +24,7 @@ from biosift.text.windows import chunks, in_order
 EntitySource = Literal["predict", "given"]
 
 _CHUNK = 40_000  # characters that one worker annotates together
+_GPU_CHUNK = 400_000
 _MOST_WORKERS = 8  # by default; more threads only queue for the interpreter
 
 
@@ -69,8 +70,9 @@ class Model:
         return source == "given"
 
     def _stream(self, documents: Iterable[Document], given: bool, workers: int) -> Iterator[Document]:
+        blocks = document_chunks(documents, _GPU_CHUNK) if self.stages[0].gpu else tapered_chunks(documents, workers)
         with ThreadPoolExecutor(workers) as pool:
-            futures = (pool.submit(self._annotate, chunk, given=given) for chunk in tapered_chunks(documents, workers))
+            futures = (pool.submit(self._annotate, block, given=given) for block in blocks)
             yield from chain.from_iterable(in_order(futures, 2 * workers))
 
     def _annotate(self, documents: list[Document], *, given: bool) -> list[Document]:

@@ -22,6 +22,7 @@ from biosift.text.windows import Window, chunks
 
 _BATCH = 1024  # encoder positions in one call
 _PAIRS = 512  # pairs in one call
+_GPU_BATCH = 16_384  # of either
 _BLOCK = 32_000  # words whose vectors are held at once
 
 
@@ -34,8 +35,8 @@ class _Part(NamedTuple):
 
 
 class Stage:
-    def __init__(self, spec: StageSpec, schema: Schema, arrays: Arrays, backend: Backend) -> None:
-        self.spec, self.schema, self.arrays, self.backend = spec, schema, arrays, backend
+    def __init__(self, spec: StageSpec, schema: Schema, arrays: Arrays, backend: Backend, gpu: bool = False) -> None:
+        self.spec, self.schema, self.arrays, self.backend, self.gpu = spec, schema, arrays, backend, gpu
         self._features = Features(spec, arrays)
         self._strings = Strings(spec, arrays, backend)
         self._tags = Tags(schema.entities, spec.tags, spec.tag_layers) if spec.tags else None
@@ -88,11 +89,11 @@ class Stage:
         return outputs
 
     def _batches(self, parts: list[_Part]) -> Iterator[list[_Part]]:
-        """A transformer is never padded, so its arithmetic for a sentence is the same whatever is beside it."""
+        """On a CPU a transformer is never padded, so its arithmetic for a sentence is the same in any batch."""
         size = attrgetter("size")
-        band = size if self.spec.pieces else lambda part: (part.size**2).bit_length()  # half an octave
+        band = size if self.spec.pieces and not self.gpu else lambda part: (part.size**2).bit_length()  # half an octave
         for _, alike in groupby(sorted(parts, key=size), band):
-            yield from chunks(alike, size, _BATCH)
+            yield from chunks(alike, size, _GPU_BATCH if self.gpu else _BATCH)
 
     def labels(self, outputs: Mapping[str, Floats]) -> list[list[WordLabels]]:
         """The sequence labels of each task on each word."""
@@ -143,7 +144,8 @@ class Stage:
 
     def score(self, graph: str, table: Integers, **shared: Floats) -> dict[str, Floats]:
         """A pair scorer's outputs for each row of the table."""
-        parts = [self.backend(graph, {"table": table[i : i + _PAIRS], **shared}) for i in range(0, len(table), _PAIRS)]
+        rows = _GPU_BATCH if self.gpu else _PAIRS
+        parts = [self.backend(graph, {"table": table[i : i + rows], **shared}) for i in range(0, len(table), rows)]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 

@@ -17,12 +17,12 @@ _HIDDEN = {"states", "links"}  # these mean something only to their own network,
 
 class Committee(Stage):
     def __init__(self, members: Sequence[Stage], thresholds: Thresholds) -> None:
-        if len({(*m.schema.types, *m.schema.roles, m.spec.tags, m.spec.tag_layers) for m in members}) > 1:
+        if len(set(map(_columns, members))) > 1:
             raise BiosiftError("the teachers differ in their types and roles, their scheme of tags or its depth")
         if len(readers := [member for member in members if member.spec.language_models]) > 1:
             raise BiosiftError("only one teacher of a stage can have strings")
         lead, self._members = [*readers, *members][0], members
-        super().__init__(replace(lead.spec, thresholds=thresholds), lead.schema, lead.arrays, lead.backend)
+        super().__init__(replace(lead.spec, thresholds=thresholds), lead.schema, lead.arrays, lead.backend, lead.gpu)
 
     def encode(self, sentences: Sequence[Sentence]) -> dict[str, Any]:
         return _join([member.encode(sentences) for member in self._members])
@@ -30,6 +30,12 @@ class Committee(Stage):
     def score(self, graph: str, table: Integers, **shared: Any) -> dict[str, Any]:
         own = [dict(zip(shared, values, strict=True)) for values in zip(*shared.values(), strict=True)]
         return _join([member.score(graph, table, **own[i]) for i, member in enumerate(self._members)])
+
+
+def _columns(stage: Stage) -> tuple[object, ...]:
+    """What the columns of its logits stand for."""
+    events = (*stage.schema.anchored, *stage.schema.roles) if stage.spec.pairs else ()
+    return *stage.schema.entities, *events, stage.spec.tags, stage.spec.tag_layers
 
 
 def _join(outputs: Sequence[dict[str, Any]]) -> dict[str, Any]:

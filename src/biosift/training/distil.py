@@ -16,6 +16,7 @@ from biosift.formats.files import write_bytes
 from biosift.formats.reading import list_files
 from biosift.labels.graph import Graph
 from biosift.labels.sentence import Sentence
+from biosift.loading import Device, load
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import Model
 from biosift.runtime.spec import Thresholds
@@ -23,11 +24,12 @@ from biosift.text.windows import chunks, in_order
 from biosift.training.committee import Committee
 from biosift.training.corpus import read_texts
 from biosift.training.examples import Example, training_sentences
+from biosift.training.loop import half_precision
 from biosift.training.network import Network
 from biosift.training.recipe import Distil
 
 _CACHE = "biosift-labelled"
-_SHARD = 100_000  # characters that are labelled and stored together
+_SHARD = 400_000  # characters that are labelled and stored together
 _LONGEST = 100  # words. A longer "sentence" is mostly a table or a list.
 _LIKELY = 0.3
 # Low enough for a graph to carry nearly all of the teachers' probability.
@@ -74,21 +76,24 @@ def _paragraphs(sources: Iterable[Path]) -> Iterator[str]:
 
 def _labeller(teachers: Sequence[Folder], student: Network) -> Callable[[list[str]], Labelled]:
     schema, recipe = student.schema, student.recipe
-    if unlike := [teacher.spec.name for teacher in teachers if set(teacher.spec.schema.types) != set(schema.types)]:
-        raise BiosiftError(f"the teacher {unlike[0]} has other types than the corpus")
-    stages = [stage for teacher in teachers for stage in teacher.model().stages]
+    device: Device = "cuda" if student.device.type == "cuda" else "cpu"
+    for spec in (teacher.spec for teacher in teachers):
+        if set(spec.schema.types) != set(schema.types if spec.schema.events else schema.entities):
+            raise BiosiftError(f"the teacher {spec.name} has other types than the corpus")
+    stages = [stage for teacher in teachers for stage in load(teacher.path, device=device).stages]
     taggers = [stage for stage in stages if stage.spec.tags]
     linkers = [stage for stage in stages if stage.spec.pairs and stage.spec.mask_entities == recipe.mask_entities]
     if not taggers or (recipe.pairs and not linkers):
         raise BiosiftError(f"no teacher has {'pairs, masked as this stage is' if taggers else 'an entity tagger'}")
-    plain = replace(teachers[0].spec, assertions=None, concepts={})
+    plain = replace(teachers[0].spec, schema=taggers[0].schema, assertions=None, concepts={})
     tagger = Model(plain, [Committee(taggers, taggers[0].spec.thresholds)])
     linker = Committee(linkers, _SOFT) if recipe.pairs else None
 
     def label(texts: list[str]) -> Labelled:
         documents = tagger.pipe(texts, workers=1)
         sentences = [s for d in documents for s in training_sentences(d, recipe, schema) if len(s.words) <= _LONGEST]
-        graphs = linker([sentences], tag=False) if linker else (Graph(s.entities) for s in sentences)
+        with half_precision(device):
+            graphs = list(linker([sentences], tag=False)) if linker else [Graph(s.entities) for s in sentences]
         return [(sentence.words, graph) for sentence, graph in zip(sentences, graphs, strict=True)]
 
     return label

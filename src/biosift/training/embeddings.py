@@ -55,9 +55,8 @@ class TransformerFeatures(nn.Module):
 
     def forward(self, inputs: Inputs) -> Tensor:
         pieces, firsts = inputs["pieces"], inputs["firsts"]
-        real = None  # only training pads a batch
-        if self.training:
-            real = pieces != self.pieces.padding
+        real = pieces != self.pieces.padding if self.training or pieces.is_cuda else None  # nothing else is padded
+        if self.training and real is not None:
             hidden = real & (torch.rand(pieces.shape, device=pieces.device) < self.settings.word_masking)
             pieces = pieces.masked_fill(hidden, self.pieces.mask)
         attend = self.settings.layer_attention

@@ -1,11 +1,13 @@
 """The training loop."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 
+from biosift.loading import Device
 from biosift.training.checkpoint import Progress, load_checkpoint, save_checkpoint
 from biosift.training.examples import Example
 from biosift.training.network import Network
@@ -52,7 +54,6 @@ def fit(
     step = sum(map(len, epochs[: progress.epoch]))
     usual_batch = sum(len(batch) for _, batch in epochs[-1]) / max(1, len(epochs[-1]))
     device = networks[0].device.type
-    half_precision = torch.autocast(device, torch.bfloat16, enabled=has_bfloat16(device))
     for batches in epochs[progress.epoch :]:
         if score and settings.patience and progress.epoch - progress.stop_epoch >= settings.patience:
             break
@@ -65,7 +66,7 @@ def fit(
             share = _rate_share(settings, progress, step, steps)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * share
-            with half_precision:
+            with half_precision(device):
                 loss = learner.loss(batch) / usual_batch
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), settings.clip, foreach=True)
@@ -75,7 +76,7 @@ def fit(
             report(Update(name, step, steps, progress.epoch, summed / done))
 
         network.eval()
-        with half_precision:
+        with half_precision(device):
             dev = score() if score and (len(epochs) - progress.epoch) % settings.dev_every == 0 else None
         if dev and dev.f1 > progress.best_score:
             progress.best_score, progress.best_epoch = dev.f1, progress.epoch
@@ -101,11 +102,13 @@ def _rate_share(settings: Training, progress: Progress, step: int, steps: int) -
 
 def _optimizer(network: torch.nn.Module, settings: Training) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
-    for name, parameter in network.named_parameters():
-        if parameter.requires_grad:
-            pretrained = ".transformer.encoder." in name or ".transformer.embedding." in name
-            rate = settings.transformer_learning_rate if pretrained else settings.learning_rate
-            groups.setdefault((rate, settings.weight_decay if parameter.ndim > 1 else 0.0), []).append(parameter)
+    named = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
+    layers = {name: int(found[1]) if (found := re.search(r"\.layer\.(\d+)\.", name)) else -1 for name in named}
+    for name, parameter in named.items():
+        pretrained = ".transformer.encoder." in name or ".transformer.embedding." in name
+        lowered = settings.transformer_learning_rate * settings.layer_decay ** (max(layers.values()) - layers[name])
+        rate = lowered if pretrained else settings.learning_rate
+        groups.setdefault((rate, settings.weight_decay if parameter.ndim > 1 else 0.0), []).append(parameter)
     options = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     if settings.optimiser == "sgd":
         return torch.optim.SGD(options)
@@ -117,12 +120,16 @@ def use_threads(count: int | None) -> None:
         torch.set_num_threads(count)
 
 
-def best_device() -> str:
+def best_device() -> Device:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def has_bfloat16(device: str) -> bool:
-    """In hardware. Emulated, it is slower than fp32."""
+def half_precision(device: str) -> torch.autocast:
+    """bf16, where the hardware has it. Emulated, it is slower than fp32."""
+    return torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device))
+
+
+def _has_bfloat16(device: str) -> bool:
     if device == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())

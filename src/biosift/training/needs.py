@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -14,6 +15,7 @@ from biosift.training.check import CheckedCorpus
 from biosift.training.corpus import read_sentences
 from biosift.training.language_model import train_language_model
 from biosift.training.loop import Update
+from biosift.training.masked_words import adapt_encoder
 from biosift.training.recipe import Embeddings, Recipe, built_in_recipes, read_recipe
 from biosift.training.stages import Job
 from biosift.training.train import is_trained, train
@@ -34,7 +36,7 @@ def make(steps: Mapping[str, Recipe | Embeddings], job: Job, announce: Callable[
         announce(f"First making {job.data / name}")
         if isinstance(step, Embeddings):
             files = [file for source in step.text for file in list_files(job.data / source)]
-            train_embeddings(step, files, job.data / name, job.report)
+            train_embeddings(step, files, job.data / name, job.device, job.report)
         else:
             train(step, own_job(step, job), job.data / name)
 
@@ -46,16 +48,21 @@ def own_job(recipe: Recipe, job: Job) -> Job:
     return replace(job, train=corpus.documents, dev=dev, schema=corpus.schema)
 
 
-def train_embeddings(settings: Embeddings, files: list[Path], output: Path, report: Callable[[Update], None]) -> None:
-    def sentences() -> Iterator[list[str]]:
-        return read_sentences(files, fail)
-
-    if settings.kind in _VECTORS:
-        size, epochs, threads = settings.size or 300, settings.epochs or 10, torch.get_num_threads()
-        _VECTORS[settings.kind](sentences, output, vectors.Options(size, settings.words, epochs, threads, report))
+def train_embeddings(
+    settings: Embeddings, files: list[Path], output: Path, device: str, report: Callable[[Update], None]
+) -> None:
+    text, kind = partial(read_sentences, files, fail), settings.kind
+    if kind == "masked-lm":
+        if not settings.encoder:
+            raise BiosiftError("masked-lm needs an encoder to adapt: give its Hugging Face name or folder")
+        words, epochs = settings.words or 3000, settings.epochs or 4
+        adapt_encoder(text, output, name=settings.encoder, words=words, epochs=epochs, device=device, report=report)
+    elif kind in _VECTORS:
+        size, words, epochs = settings.size or 300, settings.words or 100_000, settings.epochs or 10
+        _VECTORS[kind](text, output, vectors.Options(size, words, epochs, torch.get_num_threads(), report))
     else:
-        size, epochs, backward = settings.size or 512, settings.epochs or 1, settings.kind == "backward-lm"
-        train_language_model(sentences, output, backward=backward, size=size, epochs=epochs, report=report)
+        size, epochs, backward = settings.size or 512, settings.epochs or 1, kind == "backward-lm"
+        train_language_model(text, output, backward=backward, size=size, epochs=epochs, device=device, report=report)
 
 
 def _missing(recipe: Recipe, data: Path) -> Iterator[tuple[str, Recipe | Embeddings | None]]:
@@ -81,4 +88,5 @@ def _files(recipe: Recipe) -> Iterator[str]:
         if not stage.start:
             yield from (*stage.words.vectors, *stage.words.terms) if stage.words else ()
             yield from stage.strings.models if stage.strings else ()
-            yield from filter(None, [stage.transformer and stage.transformer.vocabulary])
+            if encoder := stage.transformer:
+                yield from filter(None, [encoder.vocabulary, encoder.name if encoder.adapted else None])

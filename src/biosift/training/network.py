@@ -120,7 +120,7 @@ class Network(nn.Module):
         return self if name == "words" else self.get_submodule(f"heads.pairs.{name}")
 
     def stage(self) -> Stage:
-        return Stage(self.spec, self.schema, self.arrays, self.run)
+        return Stage(self.spec, self.schema, self.arrays, self.run, self.device.type == "cuda")
 
     @torch.inference_mode()
     def run(self, graph: str, inputs: Arrays) -> dict[str, Floats]:

@@ -1,25 +1,20 @@
 """The heads that find triggers, score their arguments, and group the arguments into events."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from biosift.labels.graph import Graph, Modality
-from biosift.labels.pairs import COLUMNS, PairBatch, Pairs
-from biosift.labels.sentence import Floats
+from biosift.labels.graph import Modality
+from biosift.labels.pairs import COLUMNS, Pairs
 from biosift.training.examples import Example
 from biosift.training.heads import Outputs, RowNames, binary_loss, rare_logits
+from biosift.training.pair_targets import PairTargets
 
 _NEAR = 8  # words on each side of each end that the context takes in
 _FAR = 40  # longer distances share one embedding
 _MOST_BETWEEN = 8
-_FALSE_TRIGGER = 0.15  # a wrong trigger this likely is trained on, with no arguments
-_MOST_FALSE = 4
 
 
 def _small_embedding(count: int, size: int) -> nn.Embedding:
@@ -90,7 +85,7 @@ class GroupScorer(nn.Module):
 class PairHead(nn.Module):
     def __init__(self, width: int, size: int, pairs: Pairs, dropout: float) -> None:
         super().__init__()
-        self.coding = pairs
+        self.coding, self._targets = pairs, PairTargets(pairs)
         self.triggers = rare_logits(width, len(pairs.anchored) + 1)
         self.states = nn.Linear(width, 3 * size)
         self.pairs = PairScorer(size, pairs, dropout)
@@ -105,47 +100,16 @@ class PairHead(nn.Module):
         return {"triggers": self.triggers(words), "states": self.states(words)}
 
     def loss(self, outputs: Outputs, batch: Sequence[Example], real: Tensor) -> Tensor:
-        sentences = [example.sentence for example in batch]
-        targets = [self.coding.encode_triggers(e.graph, len(e.sentence.words)) for e in batch]
-        loss = binary_loss(outputs["triggers"][real], np.concatenate(targets))
-
-        guesses = outputs["triggers"].detach().float().sigmoid().cpu().numpy()
-        graphs = [self._with_false_triggers(example, scores) for example, scores in zip(batch, guesses, strict=True)]
-        rows = PairBatch(self.coding, sentences, range(0, real.numel(), real.shape[1]), graphs)
-        if not rows.keys:
+        logits, states = outputs["triggers"][real], outputs["states"]
+        wanted = self._targets(batch, logits.detach().float().sigmoid().cpu().numpy(), real.shape[1])
+        loss = binary_loss(logits, wanted.triggers)
+        if not len(wanted.pairs):
             return loss
-        states = outputs["states"]
-        scored = self.pairs(states, torch.as_tensor(rows.table, device=real.device))
-        # Annotations are certain. A teacher's graph has probabilities, which are both targets and weights.
-        edges = {(number, *edge[:3]): edge.score for number, graph in enumerate(graphs) for edge in graph.edges}
-        roles = np.array([[edges.get((*key, role), 0.0) for role in self.coding.roles] for key in rows.keys])
-        loss = loss + binary_loss(scored["roles"][:, : len(self.coding.roles)], roles, rows.allowed)
-        marks = [graphs[number].modality.get((head, dependent)) for number, head, dependent in rows.keys]
-        linked = roles.max(axis=1, keepdims=True, initial=0)
-        own = np.array([[graphs[n].nodes[a].score * (a == b)] for n, a, b in rows.keys])
-        known = (linked + own) * [[mark is not None] for mark in marks]
-        loss = loss + binary_loss(scored["modality"], [mark or Modality() for mark in marks], known)
-        if "alone" in scored:
-            alone = [[(graphs[number].alone or {}).get((a, b), 0.0)] for number, a, b in rows.keys]
-            loss = loss + binary_loss(scored["alone"], alone, linked + (own > 0))
-
-        keys, table = rows.siblings()
-        if keys:
-            grouped = self.groups(states, torch.as_tensor(table, device=real.device), scored["links"])
-            # A trigger with many arguments has pairs by the square, which must not drown the other losses.
-            heads = [(number, graphs[number].edges[a].head) for number, a, _ in keys]
-            both = [graphs[number].edges[a].score * graphs[number].edges[b].score for number, a, b in keys]
-            counts: dict[tuple[int, int], float] = defaultdict(float)
-            for head, chance in zip(heads, both, strict=True):
-                counts[head] += chance
-            weights = [[chance * max(1, counts[head]) ** -0.5] for head, chance in zip(heads, both, strict=True)]
-            together = [[(graphs[number].together or {}).get((a, b), 0.0)] for number, a, b in keys]
-            loss = loss + binary_loss(grouped["together"], together, weights)
+        scored = self.pairs(states, torch.as_tensor(wanted.pairs, device=real.device))
+        roles = scored["roles"][:, : len(self.coding.roles)]
+        logits = torch.cat([roles, *(scored[name] for name in ("modality", "alone") if name in scored)], dim=1)
+        loss = loss + binary_loss(logits, wanted.answers, wanted.weights)
+        if len(wanted.siblings):
+            grouped = self.groups(states, torch.as_tensor(wanted.siblings, device=real.device), scored["links"])
+            loss = loss + binary_loss(grouped["together"], wanted.together[:, :1], wanted.together[:, 1:])
         return loss
-
-    def _with_false_triggers(self, example: Example, scores: Floats) -> Graph:
-        graph = example.graph
-        right = {(node.type, word) for node in graph.nodes for word in range(node.first, node.stop)}
-        found = self.coding.decode_triggers(scores[: len(example.sentence.words)], _FALSE_TRIGGER)
-        false = sorted((node for node in found if (node.type, node.anchor) not in right), key=lambda node: -node.score)
-        return replace(graph, nodes=graph.nodes + false[:_MOST_FALSE])

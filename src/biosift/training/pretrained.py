@@ -6,14 +6,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import torch
 from msgspec import Raw
 from msgspec.structs import replace
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from biosift.errors import BiosiftError
+from biosift.formats.files import write_bytes
 from biosift.runtime.features import PieceTable
 from biosift.runtime.spec import Pieces
 from biosift.training.recipe import Transformer
@@ -21,6 +25,7 @@ from biosift.training.tables import read_vectors
 
 PRETRAINED = "embedding.pretrained.weight"
 
+_JOINED = "embedding.joined.weight"
 _WINDOW = 256
 _JOIN_FROM = 5  # a rarer word stays in pieces, which the encoder already knows how to read
 
@@ -32,7 +37,11 @@ class Encoder(NamedTuple):
 
 
 def read_encoder(settings: Transformer, words: Iterable[str], data: Path) -> Encoder:
-    """A Hugging Face encoder. A pruned vocabulary keeps the pieces of `words`."""
+    """A Hugging Face encoder, or an adapted one. A pruned vocabulary keeps the pieces of `words`."""
+    if settings.adapted:
+        if settings.vocabulary:
+            raise BiosiftError("the vocabulary of an adapted encoder can't be pruned; set it to none")
+        return _read_adapted(data / settings.name)
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
@@ -67,6 +76,19 @@ def read_encoder(settings: Transformer, words: Iterable[str], data: Path) -> Enc
     return Encoder(pieces, config, weights | {PRETRAINED: table})
 
 
+def write_encoder(encoder: Encoder, path: Path) -> None:
+    write_bytes(path, save(encoder.weights, {"encoder": msgspec.json.encode(encoder[:2]).decode()}))
+
+
+def _read_adapted(path: Path) -> Encoder:
+    try:
+        with safe_open(path, "pt") as file:
+            pieces, config = msgspec.json.decode((file.metadata() or {})["encoder"], type=tuple[Pieces, dict[str, Any]])
+        return Encoder(pieces, config, load_file(path))
+    except OSError, SafetensorError, KeyError:
+        raise BiosiftError(f"{path} is not an encoder made by `biosift embeddings masked-lm`") from None
+
+
 def join_pieces(encoder: Encoder, words: Counter[str], masks: Iterable[str], most: int) -> Encoder:
     """With one more piece for each entity mask, and for the `most` commonest words of several pieces."""
     spelling = PieceTable(encoder.pieces).spelling
@@ -78,8 +100,10 @@ def join_pieces(encoder: Encoder, words: Counter[str], masks: Iterable[str], mos
     table = encoder.weights[PRETRAINED]
     centre = table.mean(0)
     sums = [centre + (table[list(parts)] - centre).sum(0) / len(parts) ** 0.5 for parts in joined] or [centre]
-    weights = encoder.weights | {"embedding.joined.weight": torch.stack(sums)}
-    return Encoder(replace(encoder.pieces, joined=joined), encoder.config, weights)
+    rows = torch.stack(sums)
+    if _JOINED in encoder.weights:
+        rows[: len(encoder.pieces.joined)] = encoder.weights[_JOINED][: len(encoder.pieces.joined)]
+    return Encoder(replace(encoder.pieces, joined=joined), encoder.config, encoder.weights | {_JOINED: rows})
 
 
 def _prune(pieces: Pieces, words: Iterable[str]) -> tuple[Pieces, list[int]]:

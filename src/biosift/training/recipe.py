@@ -36,6 +36,11 @@ class Transformer(Settings):
     whole_words: Annotated[int, Meta(ge=0)] = 0
     vocabulary: str | None = None
 
+    @property
+    def adapted(self) -> bool:
+        """Whether `name` is a file from `biosift embeddings masked-lm`."""
+        return self.name.endswith(".safetensors")
+
 
 class Words(Settings):
     vectors: tuple[str, ...] = ()
@@ -116,6 +121,7 @@ class Training(Settings):
     batch_positions: Count | None = None
     learning_rate: Amount = 1.5e-3
     transformer_learning_rate: Amount = 5e-5
+    layer_decay: Annotated[float, Meta(gt=0, le=1)] = 1.0
     betas: tuple[Share, Share] = (0.9, 0.99)
     weight_decay: Amount = 0.01
     warmup: Share = 0.06
@@ -175,11 +181,12 @@ class Companion(Settings):
 
 
 class Embeddings(Settings):
-    kind: Literal["fasttext", "wang2vec", "bpe", "forward-lm", "backward-lm"]
+    kind: Literal["fasttext", "wang2vec", "bpe", "forward-lm", "backward-lm", "masked-lm"]
     text: tuple[str, ...]
     size: Count | None = None
-    words: Count = 100_000
+    words: Count | None = None
     epochs: Count | None = None
+    encoder: str | None = None
 
 
 class Range(Settings):

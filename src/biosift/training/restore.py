@@ -34,5 +34,7 @@ def restore(folder: Folder, stage: str, device: str = "cpu") -> Network:
 
 
 def require_device(device: str) -> None:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise BiosiftError("PyTorch finds no CUDA GPU here. Use --device cpu, or install a CUDA build of torch.")
+    if device == "cuda":
+        if not torch.cuda.is_available():
+            raise BiosiftError("PyTorch finds no CUDA GPU here. Use --device cpu, or install a CUDA build of torch.")
+        torch.backends.cudnn.allow_tf32 = False  # its rounding would let a score depend on the batch

@@ -19,6 +19,7 @@ from biosift.errors import BiosiftError
 from biosift.formats.reading import read
 from biosift.labels.graph import count_triggers
 from biosift.labels.sentence import Floats
+from biosift.loading import Device
 from biosift.runtime.arrays import Arrays
 from biosift.runtime.folder import Folder, bundled_models
 from biosift.runtime.model import Model
@@ -49,7 +50,7 @@ class Job:
     dev: Sequence[Document] = ()
     data: Path = Path()
     """The folder in which the recipe's own corpora, vectors and language models are looked for."""
-    device: str = "cpu"
+    device: Device = "cpu"
     report: Callable[[Update], None] = lambda update: None
     schema: Schema | None = None
     """By default, what the annotations show."""
@@ -169,7 +170,7 @@ def _scorer(network: Network, dev: Sequence[Document], whole: Recipe) -> Callabl
             frozen[key] = network.run(graph, inputs)
         return frozen[key]
 
-    stage = Stage(network.spec, schema, network.arrays, run)
+    stage = Stage(network.spec, schema, network.arrays, run, network.device.type == "cuda")
     model = Model(ModelSpec(FORMAT_VERSION, "", schema, (), aliases=whole.aliases), [stage])
     stops_on_spans = recipe.training.patience and recipe.labels and not (recipe.pairs or recipe.strings)
     fitted = [schema.restrict(document, whole.aliases) for document in dev if stops_on_spans]

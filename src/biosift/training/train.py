@@ -13,8 +13,9 @@ from biosift.document import Document
 from biosift.errors import BiosiftError
 from biosift.formats.files import write_bytes
 from biosift.formats.reading import read
+from biosift.loading import load
 from biosift.runtime.concepts import collect_concepts
-from biosift.runtime.folder import MANIFEST, Folder
+from biosift.runtime.folder import MANIFEST
 from biosift.runtime.model import EntitySource, Model
 from biosift.runtime.spec import FORMAT_VERSION, ModelSpec
 from biosift.schema import Schema, infer_schema
@@ -69,7 +70,7 @@ def train(recipe: Recipe, job: Job, output: Path, *, keep_checkpoints: bool = Fa
         )
         _write_manifest(spec, folder)
         if corpus.dev:
-            spec = replace(spec, scores=_dev_scores(Folder(folder).model(), corpus.dev))
+            spec = replace(spec, scores=_dev_scores(load(folder, device=job.device), corpus.dev))
             _write_manifest(spec, folder)
         write_bytes(folder / _CARD, render_card(spec, stages, corpus, recipe.seed, progress).encode())
         specs.append(spec)
