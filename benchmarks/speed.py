@@ -29,6 +29,7 @@ ABSTRACT = 220  # words
 COPIES = 4, 12  # of the text, where interfaces are compared
 CLIENTS = 16
 FLAIR_WORDS = 4000
+SCRIPT = "import biosift, sys; biosift.write(biosift.load().pipe(biosift.read(sys.argv[1])), sys.argv[-1])"
 
 
 def timed(work):
@@ -37,12 +38,12 @@ def timed(work):
     return time.perf_counter() - started
 
 
-def time_command(*arguments, texts=(), runs=1, env=None):
+def time_command(*arguments, texts=(), runs=1, env=None, program=("-m", "biosift", "extract")):
     """From the start of the process to a written file."""
     with tempfile.TemporaryDirectory() as folder:
         biosift.write([biosift.Document(id=str(n), text=text) for n, text in enumerate(texts)], f"{folder}/in.jsonl")
         inputs = [f"{folder}/in.jsonl"] * bool(texts)
-        command = [sys.executable, "-m", "biosift", "extract", *inputs, *arguments, "-o", f"{folder}/out.jsonl"]
+        command = [sys.executable, *program, *inputs, *arguments, "-o", f"{folder}/out.jsonl"]
         seconds = [
             timed(lambda: subprocess.run(command, check=True, capture_output=True, env=env)) for _ in range(runs)
         ]
@@ -88,7 +89,7 @@ def interfaces(texts, copies):
     hours = alone / count_words(many) * ABSTRACT * 1e6 / 3600
     print(f"{copies} copies: {command:.1f} s, {alone / command:.2f}x one worker")
     print(f"a million abstracts: {hours:.1f} core-hours")
-    times = {"the library's pipe": timed(lambda: list(biosift.load().pipe(many)))}
+    times = {"the library's pipe": time_command(texts=many, runs=runs, program=("-c", SCRIPT))}
     with ray_cluster(1, cores()) as (address, env, _):
         times["Ray"] = time_command("--ray", address, texts=many, env=env)
     with serving() as address:

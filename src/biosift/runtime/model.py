@@ -122,7 +122,7 @@ class Model:
 
 def cores() -> int:
     """Those that this process may use, which a batch system can make fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def document_chunks[T](items: Iterable[T], limit: int = _CHUNK) -> Iterator[list[T]]:
