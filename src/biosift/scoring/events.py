@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from biosift.document import Document, Entity, Event, Offsets, Trigger
@@ -122,5 +123,5 @@ class Matcher:
         if self._matching == "strict":
             return (gold.start, gold.end) == (predicted.start, predicted.end)
         # The gold span widens by one character a side, and then by as much of a word as no annotation covers.
-        beyond = (*range(predicted.start, gold.start - 1), *range(gold.end + 1, predicted.end))
+        beyond = chain(range(predicted.start, gold.start - 1), range(gold.end + 1, predicted.end))
         return not any(offset in self._annotated or self._text[offset] in _STOPS for offset in beyond)
