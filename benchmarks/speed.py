@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from biosift.training.train import train_one_stage
 from loopback import ray_cluster, serving
 
 ABSTRACT = 220  # words
-COPIES = 4, 12  # of the text, where interfaces are compared
+COPIES, ROUNDS = 8, 3  # of the text and of runs, where interfaces are compared
 CLIENTS = 16
 FLAIR_WORDS = 4000
 SCRIPT = "import biosift, sys; biosift.write(biosift.load().pipe(biosift.read(sys.argv[1])), sys.argv[-1])"
@@ -83,27 +83,34 @@ def against_flair(texts, python):
         print(f"Flair: {rate:.0f} words a second; pharmaconer {words / seconds / rate:.0f}x")
 
 
-def interfaces(texts, copies):
-    many, runs = texts * copies, max(COPIES) // copies
-    command, alone = time_command(texts=many, runs=runs), time_command("--workers", "1", texts=many, runs=runs)
-    hours = alone / count_words(many) * ABSTRACT * 1e6 / 3600
-    print(f"{copies} copies: {command:.1f} s, {alone / command:.2f}x one worker")
-    print(f"a million abstracts: {hours:.1f} core-hours")
-    times = {"the library's pipe": time_command(texts=many, runs=runs, program=("-c", SCRIPT))}
-    with ray_cluster(1, cores()) as (address, env, _):
-        times["Ray"] = time_command("--ray", address, texts=many, env=env)
-    with serving() as address:
+def interfaces(texts):
+    """They take turns, so that a slow spell of the machine doesn't fall on one of them."""
+    many, times = texts * COPIES, defaultdict(list)
+    for _ in range(ROUNDS):
+        times["the command"].append(time_command(texts=many))
+        times["the library's pipe"].append(time_command(texts=many, program=("-c", SCRIPT)))
+        times["one worker"].append(time_command("--workers", "1", texts=many))
+        with serving() as address:
+            batches = [time_request(f"{address}/extract/batch", documents=texts) for _ in range(COPIES)]
+            times["the service's batch"].append(sum(batches))
+        with ray_cluster(1, cores()) as (address, env, _):
+            times["Ray"].append(time_command("--ray", address, texts=many, env=env))
+    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+    for name, seconds in medians.items():
+        spread = f"{min(times[name]):.1f} to {max(times[name]):.1f}"
+        print(f"{name}: {seconds:.1f} s ({spread}), {medians['the command'] / seconds:.2f}x the command")
+    print(f"a million abstracts: {medians['one worker'] / count_words(many) * ABSTRACT * 1e6 / 3600:.1f} core-hours")
 
-        def ask(path, **body):
-            return timed(lambda: requests.post(address + path, json=body).raise_for_status())
 
-        times["the service's batch"] = ask("/extract/batch", documents=texts) * copies
-        with ThreadPoolExecutor(CLIENTS) as pool:
-            busy = timed(lambda: list(pool.map(lambda text: ask("/extract", text=text), texts)))
-        times[f"the service, {CLIENTS} clients"] = busy * copies
-        cuts = statistics.quantiles([1000 * ask("/extract", text=text) for text in texts], n=20)
-    for name, seconds in times.items():
-        print(f"{name}: {command / seconds:.2f}x the command")
+def time_request(address, **body):
+    return timed(lambda: requests.post(address, json=body).raise_for_status())
+
+
+def single_requests(texts):
+    with serving() as address, ThreadPoolExecutor(CLIENTS) as pool:
+        busy = timed(lambda: list(pool.map(lambda text: time_request(f"{address}/extract", text=text), texts)))
+        cuts = statistics.quantiles([1000 * time_request(f"{address}/extract", text=text) for text in texts], n=20)
+    print(f"the service, {CLIENTS} clients: {len(texts) / busy:.0f} documents a second")
     print(f"the service, one document: median {cuts[9]:.0f} ms, 95th percentile {cuts[18]:.0f} ms")
 
 
@@ -151,8 +158,8 @@ def main():
         against_flair([document.text for document in biosift.read(options.spanish)], options.flair)
     if options.english:
         texts = [document.text for document in biosift.read(options.english)]
-        for copies in COPIES:
-            interfaces(texts, copies)
+        interfaces(texts)
+        single_requests(texts)
         where_the_time_goes(texts)
         against_bert(texts)
     if options.train:
