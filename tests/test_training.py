@@ -17,6 +17,7 @@ from biosift.labels.sentence import Sentence
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import Model
 from biosift.runtime.spec import ModelSpec
+from biosift.runtime.stage import Stage
 from biosift.runtime.strings import Pool
 from biosift.runtime.vectors import split_byte_pairs
 from biosift.text.tokens import split_words
@@ -269,6 +270,13 @@ def test_a_student_learns_events_that_only_its_teachers_saw(assets, tmp_path):
     assert progress.best_score == 100
     assert outline(Model(ModelSpec(1, "", SCHEMA, ()), [network.stage()])(PROBE, entities="given")) == outline(PROBE)
     assert len(list(tmp_path.glob("biosift-labelled/*"))) == 1
+
+
+def test_a_gpus_padded_batches_give_the_same_outputs(assets, tmp_path):
+    network, _ = fit(small("beesl-small", assets, "events.training.epochs=1"), Job(TRAIN), tmp_path / "checkpoint")
+    sentences = [Sentence([], split_words(doc.text)) for doc in RICH]
+    padded = Stage(network.spec, SCHEMA, network.arrays, network.run, gpu=True)
+    np.testing.assert_allclose(padded.encode(sentences)["rh"], network.stage().encode(sentences)["rh"], atol=1e-4)
 
 
 def test_narrowing_drops_the_units_that_others_can_stand_in_for(assets, tmp_path):

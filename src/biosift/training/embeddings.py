@@ -55,7 +55,7 @@ class TransformerFeatures(nn.Module):
 
     def forward(self, inputs: Inputs) -> Tensor:
         pieces, firsts = inputs["pieces"], inputs["firsts"]
-        real = pieces != self.pieces.padding if self.training or pieces.is_cuda else None  # nothing else is padded
+        real = None if torch.compiler.is_exporting() else pieces != self.pieces.padding  # ONNX batches have no padding
         if self.training and real is not None:
             hidden = real & (torch.rand(pieces.shape, device=pieces.device) < self.settings.word_masking)
             pieces = pieces.masked_fill(hidden, self.pieces.mask)

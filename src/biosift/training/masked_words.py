@@ -58,9 +58,6 @@ def adapt_encoder(
     features = TransformerFeatures(settings, StageSpec(transformer=encoder.config), spec)
     features.load_state_dict(encoder.weights)
     features, guesser = features.to(device), _Guesser(features.size, uses).to(device)
-    if device == "cuda":  # layer by layer, which takes seconds
-        for layer in chain(*(module for module in features.modules() if isinstance(module, nn.ModuleList))):
-            layer.compile(dynamic=False)
     steps = max(1, rows // _ROWS)
 
     def loss_at(step: int) -> Tensor:
