@@ -18,7 +18,6 @@ def load(
 ) -> Model:
     """A bundled model by name, or one from a folder. `terms` is a table of names and codes to link mentions to."""
     from biosift.runtime.folder import Folder
-    from biosift.runtime.model import Model
 
     if device not in ("cpu", "cuda"):
         raise BiosiftError(f'device is "cpu" or "cuda", not {device!r}')
@@ -27,5 +26,5 @@ def load(
     if device == "cpu":
         return folder.model(codes)
     with needs_extra("train"):
-        from biosift.training.restore import restore
-    return Model(folder.spec, [restore(folder, name, device).stage() for name in folder.spec.stages], codes)
+        from biosift.training.restore import model_on
+    return model_on(device, folder, codes)

@@ -16,7 +16,6 @@ from biosift.formats.files import write_bytes
 from biosift.formats.reading import list_files
 from biosift.labels.graph import Graph
 from biosift.labels.sentence import Sentence
-from biosift.loading import Device, load
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import Model
 from biosift.runtime.spec import Thresholds
@@ -27,6 +26,7 @@ from biosift.training.examples import Example, training_sentences
 from biosift.training.loop import half_precision
 from biosift.training.network import Network
 from biosift.training.recipe import Distil
+from biosift.training.restore import model_on
 
 _CACHE = "biosift-labelled"
 _SHARD = 400_000  # characters that are labelled and stored together
@@ -75,12 +75,11 @@ def _paragraphs(sources: Iterable[Path]) -> Iterator[str]:
 
 
 def _labeller(teachers: Sequence[Folder], student: Network) -> Callable[[list[str]], Labelled]:
-    schema, recipe = student.schema, student.recipe
-    device: Device = "cuda" if student.device.type == "cuda" else "cpu"
+    schema, recipe, device = student.schema, student.recipe, student.device.type
     for spec in (teacher.spec for teacher in teachers):
         if set(spec.schema.types) != set(schema.types if spec.schema.events else schema.entities):
             raise BiosiftError(f"the teacher {spec.name} has other types than the corpus")
-    stages = [stage for teacher in teachers for stage in load(teacher.path, device=device).stages]
+    stages = [stage for teacher in teachers for stage in model_on(device, teacher).stages]
     taggers = [stage for stage in stages if stage.spec.tags]
     linkers = [stage for stage in stages if stage.spec.pairs and stage.spec.mask_entities == recipe.mask_entities]
     if not taggers or (recipe.pairs and not linkers):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import torch
 
-from biosift.loading import Device
 from biosift.training.checkpoint import Progress, load_checkpoint, save_checkpoint
 from biosift.training.examples import Example
 from biosift.training.network import Network
@@ -120,7 +119,7 @@ def use_threads(count: int | None) -> None:
         torch.set_num_threads(count)
 
 
-def best_device() -> Device:
+def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 

@@ -1,5 +1,7 @@
 """From a model folder back to PyTorch, for further training or a GPU."""
 
+from collections.abc import Mapping
+
 import msgspec
 import onnx
 import torch
@@ -8,6 +10,7 @@ from onnx.numpy_helper import to_array
 from biosift.errors import BiosiftError
 from biosift.runtime.arrays import SCALE, WEIGHT, to_floats
 from biosift.runtime.folder import Folder
+from biosift.runtime.model import Model
 from biosift.training.network import Network
 from biosift.training.recipe import StageRecipe
 
@@ -31,6 +34,13 @@ def restore(folder: Folder, stage: str, device: str = "cpu") -> Network:
     }
     network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
     return network.to(device).eval()
+
+
+def model_on(device: str, folder: Folder, terms: Mapping[str, str] | None = None) -> Model:
+    """In ONNX Runtime on the CPU, and in PyTorch on a GPU."""
+    if device == "cpu":
+        return folder.model(terms)
+    return Model(folder.spec, [restore(folder, name, device).stage() for name in folder.spec.stages], terms)
 
 
 def require_device(device: str) -> None:

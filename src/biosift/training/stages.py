@@ -19,7 +19,6 @@ from biosift.errors import BiosiftError
 from biosift.formats.reading import read
 from biosift.labels.graph import count_triggers
 from biosift.labels.sentence import Floats
-from biosift.loading import Device
 from biosift.runtime.arrays import Arrays
 from biosift.runtime.folder import Folder, bundled_models
 from biosift.runtime.model import Model
@@ -50,7 +49,7 @@ class Job:
     dev: Sequence[Document] = ()
     data: Path = Path()
     """The folder in which the recipe's own corpora, vectors and language models are looked for."""
-    device: Device = "cpu"
+    device: str = "cpu"
     report: Callable[[Update], None] = lambda update: None
     schema: Schema | None = None
     """By default, what the annotations show."""

@@ -13,9 +13,8 @@ from biosift.document import Document
 from biosift.errors import BiosiftError
 from biosift.formats.files import write_bytes
 from biosift.formats.reading import read
-from biosift.loading import load
 from biosift.runtime.concepts import collect_concepts
-from biosift.runtime.folder import MANIFEST
+from biosift.runtime.folder import MANIFEST, Folder
 from biosift.runtime.model import EntitySource, Model
 from biosift.runtime.spec import FORMAT_VERSION, ModelSpec
 from biosift.schema import Schema, infer_schema
@@ -24,7 +23,7 @@ from biosift.training.dev import score_model
 from biosift.training.export import detach_encoder, export_graphs
 from biosift.training.network import Network
 from biosift.training.recipe import Recipe
-from biosift.training.restore import require_device
+from biosift.training.restore import model_on, require_device
 from biosift.training.stages import Corpus, Job, train_stage
 
 CHECKPOINTS = "biosift-checkpoints"  # a name that is surely ours, since the folder is deleted
@@ -70,7 +69,7 @@ def train(recipe: Recipe, job: Job, output: Path, *, keep_checkpoints: bool = Fa
         )
         _write_manifest(spec, folder)
         if corpus.dev:
-            spec = replace(spec, scores=_dev_scores(load(folder, device=job.device), corpus.dev))
+            spec = replace(spec, scores=_dev_scores(model_on(job.device, Folder(folder)), corpus.dev))
             _write_manifest(spec, folder)
         write_bytes(folder / _CARD, render_card(spec, stages, corpus, recipe.seed, progress).encode())
         specs.append(spec)
