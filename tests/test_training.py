@@ -23,6 +23,7 @@ from biosift.runtime.vectors import split_byte_pairs
 from biosift.text.tokens import split_words
 from biosift.training import loop, masked_words, vectors
 from biosift.training import recipe as recipes
+from biosift.training.distil import teach
 from biosift.training.language_model import train_language_model
 from biosift.training.narrow import narrow
 from biosift.training.network import Network
@@ -270,6 +271,21 @@ def test_a_student_learns_events_that_only_its_teachers_saw(assets, tmp_path):
     assert progress.best_score == 100
     assert outline(Model(ModelSpec(1, "", SCHEMA, ()), [network.stage()])(PROBE, entities="given")) == outline(PROBE)
     assert len(list(tmp_path.glob("biosift-labelled/*"))) == 1
+
+
+def test_a_teacher_without_events_finds_the_entities_for_one_without_a_tagger(assets, tmp_path):
+    (tmp_path / "text").write_text("\n".join(doc.text for doc in toy_corpus(300, 5)))
+    for name, change in ("tagger", "events=none"), ("linker", "entities=none"):
+        train(
+            small("genia-narrow", assets, "entities.training.epochs=8", change),
+            Job(TRAIN, DEV, assets),
+            tmp_path / name,
+        )
+    student = restore(Folder(tmp_path / "linker"), "events")
+    settings = recipes.Distil(("tagger", "linker"), ("text",), sentences=50)
+    examples = teach(settings, [Folder(tmp_path / name) for name in settings.teachers], student, tmp_path, print)
+    assert len(examples) == 50
+    assert 0 < sum(example.empty for example in examples) < 25
 
 
 def test_a_gpus_padded_batches_give_the_same_outputs(assets, tmp_path):

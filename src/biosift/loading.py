@@ -26,5 +26,5 @@ def load(
     if device == "cpu":
         return folder.model(codes)
     with needs_extra("train"):
-        from biosift.training.restore import model_on
-    return model_on(device, folder, codes)
+        from biosift.training.restore import gpu_model
+    return gpu_model(folder, codes)

@@ -4,12 +4,10 @@ from pathlib import Path
 
 import msgspec
 import torch
-from safetensors import safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from biosift.errors import BiosiftError
-from biosift.formats.files import write_bytes
+from biosift.training.tensor_files import read_tensors, write_tensors
 
 
 class Progress(msgspec.Struct):
@@ -32,8 +30,7 @@ def save_checkpoint(
     tensors |= {f"best/{name}": tensor for name, tensor in best.items()}
     for number, state in optimizer.state_dict()["state"].items():
         tensors |= {f"{number}/{name}": tensor for name, tensor in state.items()}
-    plain = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
-    write_bytes(path, save(plain, {"progress": msgspec.json.encode(progress).decode()}))
+    write_tensors(path, "progress", progress, tensors)
 
 
 def load_checkpoint(
@@ -42,14 +39,13 @@ def load_checkpoint(
     """Restore the network and the optimiser, if there is a checkpoint. Returns the progress and the best weights."""
     if not path.exists():
         return Progress(fingerprint), {}
+    progress, tensors = read_tensors(path, "progress", Progress, "a checkpoint. Delete it")
+    if progress.fingerprint != fingerprint:
+        raise BiosiftError(f"{path} is from another recipe or other data. Delete it, or choose another folder.")
     groups: dict[str, dict[str, Tensor]] = {}
-    with safe_open(path, "pt") as file:
-        progress = msgspec.json.decode(file.metadata()["progress"], type=Progress)
-        if progress.fingerprint != fingerprint:
-            raise BiosiftError(f"{path} is from another recipe or other data. Delete it, or choose another folder.")
-        for key in file.keys():  # noqa: SIM118 - not a dict
-            group, name = key.split("/", 1)
-            groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+    for key, tensor in tensors.items():
+        group, name = key.split("/", 1)
+        groups.setdefault(group, {})[name] = tensor.clone()
     network.load_state_dict(groups.pop("now"))
     best = groups.pop("best", {})
     optimizer.load_state_dict(optimizer.state_dict() | {"state": {int(n): state for n, state in groups.items()}})

@@ -26,7 +26,7 @@ from biosift.training.examples import Example, training_sentences
 from biosift.training.loop import half_precision
 from biosift.training.network import Network
 from biosift.training.recipe import Distil
-from biosift.training.restore import model_on
+from biosift.training.restore import gpu_model
 
 _CACHE = "biosift-labelled"
 _SHARD = 400_000  # characters that are labelled and stored together
@@ -79,7 +79,8 @@ def _labeller(teachers: Sequence[Folder], student: Network) -> Callable[[list[st
     for spec in (teacher.spec for teacher in teachers):
         if set(spec.schema.types) != set(schema.types if spec.schema.events else schema.entities):
             raise BiosiftError(f"the teacher {spec.name} has other types than the corpus")
-    stages = [stage for teacher in teachers for stage in model_on(device, teacher).stages]
+    models = map(Folder.model if device == "cpu" else gpu_model, teachers)
+    stages = [stage for model in models for stage in model.stages]
     taggers = [stage for stage in stages if stage.spec.tags]
     linkers = [stage for stage in stages if stage.spec.pairs and stage.spec.mask_entities == recipe.mask_entities]
     if not taggers or (recipe.pairs and not linkers):

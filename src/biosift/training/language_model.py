@@ -8,17 +8,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 
 from biosift.errors import BiosiftError
-from biosift.formats.files import write_bytes
 from biosift.runtime.spec import LanguageModel
 from biosift.runtime.strings import Alphabet
 from biosift.training.embeddings import CharacterModel
 from biosift.training.loop import Update
 from biosift.training.steps import ROUND, run_steps
+from biosift.training.tensor_files import read_tensors, write_tensors
 
 _ALPHABET = 200
 _EMBEDDING = 48
@@ -59,14 +57,9 @@ def train_language_model(
         {model: _RATE, head: _RATE}, loss_at, epochs=epochs, steps=len(starts), warmup=50, output=output,
         fingerprint=fingerprint, report=report,
     )  # fmt: skip
-    write_bytes(output, save(model.cpu().state_dict(), {"language_model": msgspec.json.encode(spec).decode()}))
+    write_tensors(output, "language_model", spec, model.state_dict())
     checkpoint.unlink()
 
 
 def read_language_model(path: Path) -> tuple[LanguageModel, dict[str, Tensor]]:
-    try:
-        with safe_open(path, "pt") as file:
-            spec = msgspec.json.decode((file.metadata() or {})["language_model"], type=LanguageModel)
-            return spec, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
-    except OSError, SafetensorError, KeyError:
-        raise BiosiftError(f"{path} is not a language model made by `biosift embeddings`") from None
+    return read_tensors(path, "language_model", LanguageModel, "a language model made by `biosift embeddings`")

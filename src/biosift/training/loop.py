@@ -103,9 +103,10 @@ def _optimizer(network: torch.nn.Module, settings: Training) -> torch.optim.Opti
     groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
     named = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
     layers = {name: int(found[1]) if (found := re.search(r"\.layer\.(\d+)\.", name)) else -1 for name in named}
+    top = max(layers.values())
     for name, parameter in named.items():
         pretrained = ".transformer.encoder." in name or ".transformer.embedding." in name
-        lowered = settings.transformer_learning_rate * settings.layer_decay ** (max(layers.values()) - layers[name])
+        lowered = settings.transformer_learning_rate * settings.layer_decay ** (top - layers[name])
         rate = lowered if pretrained else settings.learning_rate
         groups.setdefault((rate, settings.weight_decay if parameter.ndim > 1 else 0.0), []).append(parameter)
     options = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -60,11 +61,14 @@ def adapt_encoder(
     features, guesser = features.to(device), _Guesser(features.size, uses).to(device)
     steps = max(1, rows // _ROWS)
 
+    @lru_cache(maxsize=1)
+    def stretches(epoch: int) -> Tensor:
+        chance = np.random.default_rng(epoch)  # each epoch cuts the text at other places
+        cut = text[int(chance.integers(width)) :][: rows * width].view(rows, width)
+        return cut[torch.as_tensor(chance.permutation(rows))]
+
     def loss_at(step: int) -> Tensor:
-        chance = np.random.default_rng(step // steps)  # each epoch cuts the text at other places
-        stretches = text[int(chance.integers(width)) :][: rows * width].view(rows, width)
-        order = chance.permutation(rows)[step % steps :: steps][:_ROWS].copy()
-        shown, hidden, wanted = _hide(stretches[torch.as_tensor(order)], spec, used)
+        shown, hidden, wanted = _hide(stretches(step // steps)[step % steps :: steps][:_ROWS], spec, used)
         states = features.encoder(inputs_embeds=features.embedding(shown)).last_hidden_state
         logits = guesser(states[hidden], features.embedding(used))
         return nn.functional.cross_entropy(logits, torch.searchsorted(used, wanted))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from biosift.labels.pairs import Pairs
 from biosift.labels.sentence import Floats
 from biosift.labels.tags import Tags
-from biosift.runtime.arrays import Arrays
+from biosift.runtime.arrays import Arrays, Backend
 from biosift.runtime.features import Features
 from biosift.runtime.spec import StageSpec
 from biosift.runtime.stage import Stage
@@ -119,8 +119,8 @@ class Network(nn.Module):
             return self.strings[int(name.removeprefix("strings"))]
         return self if name == "words" else self.get_submodule(f"heads.pairs.{name}")
 
-    def stage(self) -> Stage:
-        return Stage(self.spec, self.schema, self.arrays, self.run, self.device.type == "cuda")
+    def stage(self, backend: Backend | None = None) -> Stage:
+        return Stage(self.spec, self.schema, self.arrays, backend or self.run, self.device.type == "cuda")
 
     @torch.inference_mode()
     def run(self, graph: str, inputs: Arrays) -> dict[str, Floats]:

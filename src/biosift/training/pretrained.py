@@ -6,22 +6,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 import torch
 from msgspec import Raw
 from msgspec.structs import replace
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from biosift.errors import BiosiftError
-from biosift.formats.files import write_bytes
 from biosift.runtime.features import PieceTable
 from biosift.runtime.spec import Pieces
 from biosift.training.recipe import Transformer
 from biosift.training.tables import read_vectors
+from biosift.training.tensor_files import read_tensors, write_tensors
 
 PRETRAINED = "embedding.pretrained.weight"
 
@@ -77,16 +74,13 @@ def read_encoder(settings: Transformer, words: Iterable[str], data: Path) -> Enc
 
 
 def write_encoder(encoder: Encoder, path: Path) -> None:
-    write_bytes(path, save(encoder.weights, {"encoder": msgspec.json.encode(encoder[:2]).decode()}))
+    write_tensors(path, "encoder", encoder[:2], encoder.weights)
 
 
 def _read_adapted(path: Path) -> Encoder:
-    try:
-        with safe_open(path, "pt") as file:
-            pieces, config = msgspec.json.decode((file.metadata() or {})["encoder"], type=tuple[Pieces, dict[str, Any]])
-        return Encoder(pieces, config, load_file(path))
-    except OSError, SafetensorError, KeyError:
-        raise BiosiftError(f"{path} is not an encoder made by `biosift embeddings masked-lm`") from None
+    wanted = "an encoder made by `biosift embeddings masked-lm`"
+    header, weights = read_tensors(path, "encoder", tuple[Pieces, dict[str, Any]], wanted)
+    return Encoder(*header, weights)
 
 
 def join_pieces(encoder: Encoder, words: Counter[str], masks: Iterable[str], most: int) -> Encoder:

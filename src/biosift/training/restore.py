@@ -36,11 +36,8 @@ def restore(folder: Folder, stage: str, device: str = "cpu") -> Network:
     return network.to(device).eval()
 
 
-def model_on(device: str, folder: Folder, terms: Mapping[str, str] | None = None) -> Model:
-    """In ONNX Runtime on the CPU, and in PyTorch on a GPU."""
-    if device == "cpu":
-        return folder.model(terms)
-    return Model(folder.spec, [restore(folder, name, device).stage() for name in folder.spec.stages], terms)
+def gpu_model(folder: Folder, terms: Mapping[str, str] | None = None) -> Model:
+    return Model(folder.spec, [restore(folder, name, "cuda").stage() for name in folder.spec.stages], terms)
 
 
 def require_device(device: str) -> None:

@@ -23,7 +23,6 @@ from biosift.runtime.arrays import Arrays
 from biosift.runtime.folder import Folder, bundled_models
 from biosift.runtime.model import Model
 from biosift.runtime.spec import FORMAT_VERSION, ModelSpec, Thresholds
-from biosift.runtime.stage import Stage
 from biosift.schema import Schema
 from biosift.training.augment import Augmenter
 from biosift.training.checkpoint import Progress
@@ -169,7 +168,7 @@ def _scorer(network: Network, dev: Sequence[Document], whole: Recipe) -> Callabl
             frozen[key] = network.run(graph, inputs)
         return frozen[key]
 
-    stage = Stage(network.spec, schema, network.arrays, run, network.device.type == "cuda")
+    stage = network.stage(run)
     model = Model(ModelSpec(FORMAT_VERSION, "", schema, (), aliases=whole.aliases), [stage])
     stops_on_spans = recipe.training.patience and recipe.labels and not (recipe.pairs or recipe.strings)
     fitted = [schema.restrict(document, whole.aliases) for document in dev if stops_on_spans]

@@ -23,7 +23,7 @@ from biosift.training.dev import score_model
 from biosift.training.export import detach_encoder, export_graphs
 from biosift.training.network import Network
 from biosift.training.recipe import Recipe
-from biosift.training.restore import model_on, require_device
+from biosift.training.restore import require_device
 from biosift.training.stages import Corpus, Job, train_stage
 
 CHECKPOINTS = "biosift-checkpoints"  # a name that is surely ours, since the folder is deleted
@@ -69,7 +69,7 @@ def train(recipe: Recipe, job: Job, output: Path, *, keep_checkpoints: bool = Fa
         )
         _write_manifest(spec, folder)
         if corpus.dev:
-            spec = replace(spec, scores=_dev_scores(model_on(job.device, Folder(folder)), corpus.dev))
+            spec = replace(spec, scores=_dev_scores(Folder(folder).model(), corpus.dev))
             _write_manifest(spec, folder)
         write_bytes(folder / _CARD, render_card(spec, stages, corpus, recipe.seed, progress).encode())
         specs.append(spec)
