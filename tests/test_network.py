@@ -37,6 +37,8 @@ def raises(source, target, id="doc", flag="", **meta):
             [f"{MADE}/making Theme:T2", f"{DOWN}/stops Theme:E1 Cause:T1"],
             ["AA - BB expression"],
         ),
+        ("[AA] counteracts [BB]", [f"{UP}/counteracts Theme:T2 Cause:T1"], ["AA ? BB activity"]),
+        ("[AA] derepresses [BB]", [f"{DOWN}/derepresses Theme:T2 Cause:T1"], ["AA ? BB activity"]),
         ("[AA] rules [BB]", ["Regulation/rules Theme:T2 Cause:T1"], ["AA ? BB activity"]),
         (
             "[AA] stops the fall of [BB] by [CC]",
@@ -110,6 +112,7 @@ def test_flattening(marked, events, wanted):
             for cause in (
                 "Knockdown of [AA]", "[AA] knockout", "[AA] deficiency", "[AA] siRNA", "[AA siRNA]", "[shAA]",
                 "An inhibitor of [AA]", "An [AA]-specific inhibitor", "[AA](-/-) serum", "siRNA against the [AA] gene",
+                "Antisense oligonucleotides to [AA]",
             )
         ),
         ("Anti-[AA]", ["AA ? BB activity"]),

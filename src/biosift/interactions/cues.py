@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from biosift.document import Entity, Offsets, Trigger
 
-_REAGENT = r"(?:(?:si|sh|sg)RNAs?|RNAi|antisense|morpholinos?|small (?:interfering|hairpin) RNAs?)"
+_REAGENT = r"(?:(?:si|sh|sg)RNAs?|RNAi|antisense(?: oligo\w*)?|morpholinos?|small (?:interfering|hairpin) RNAs?)"
 _LOSS = (
     r"(?:knock(?:ed|ing)?[- ]?(?:down|out)s?|KO|silenc(?:ing|ed)|deplet(?:ion|ing|ed)|delet(?:ion|ing|ed)|loss"
     r"|lack(?:ing)?|absence|deficien(?:cy|t)|(?:haplo)?insufficiency|null|ablat(?:ion|ing|ed)|disrupti(?:on|ng)"
@@ -52,10 +52,9 @@ _DENIAL = re.compile(
 )
 _NOT_SEEN = re.compile(r"\b(?:not|never)(?: be| been)? (?:detect|observ|demonstrat|seen|found|confirm)|\bundetectable")
 _CONTRAST = re.compile(r";|\b(?:whereas|while)\b")
-_REVERSAL = re.compile(
-    r"\b(?:counteract|antagoni[sz]|revers|prevent|block|abolish|abrogat|reliev|attenuat|inhibit|suppress)"
-    r"(?:e?s|ed) the \Z"
-)
+_OPPOSES = r"\b(?:counteract|antagoni[sz]|revers|prevent|block|abolish|abrogat|reliev|attenuat|inhibit|suppress)"
+_REVERSAL = re.compile(rf"{_OPPOSES}(?:e?s|ed) the \Z")
+_AGAINST = {1: re.compile(_OPPOSES), -1: re.compile(r"\b(?:de-?repress|dis-?inhibit)")}
 _DENYING_TRIGGER = re.compile(r"\b(?:un(?:affected|changed|altered|responsive)|independent|dispensable|resistant)")
 _EXCLUDED = re.compile(
     rf"(?i)\b(?:not(?! only)|neither|nor|rather than|unlike)(?: that)?(?: of| by| with| to)? {_OTHERS}\Z"
@@ -72,6 +71,11 @@ _REACH = 300  # characters
 def plain_name(mention: str) -> str:
     """Without a reagent that the model took into the name, as in "PTEN siRNA" and "shPTEN"."""
     return _IN_NAME.sub("", mention)
+
+
+def belies(trigger: Trigger, sign: int) -> bool:
+    """Whether the word says the opposite of the sign that a model gave it."""
+    return bool(sign and _AGAINST[sign].match(trigger.text.lower()))
 
 
 def names_a_loss(text: str) -> bool:

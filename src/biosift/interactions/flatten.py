@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from biosift.document import Document, Entity, Event, Offsets
-from biosift.interactions.cues import Wording, names_a_loss
+from biosift.interactions.cues import Wording, belies, names_a_loss
 from biosift.text.sentences import sentence_bounds
 
 BINDING, ACTIVITY = "binding", "activity"
@@ -119,7 +119,8 @@ class _Flattener:
             return treatments
         themes = self._fillers(event, "Theme", causing=causing) or self._fillers(event, "Participant", causing=causing)
         if kind in _REGULATIONS:
-            return [path._replace(sign=path.sign * _REGULATIONS[kind]) for path in themes]
+            sign = 0 if belies(event.trigger, _REGULATIONS[kind]) else _REGULATIONS[kind]
+            return [path._replace(sign=path.sign * sign) for path in themes]
         mechanism, sign = _MECHANISMS.get(kind, (kind.replace("_", " "), 1))
         sign *= not causing or mechanism in _TELLING
         products = [path._replace(mechanism="synthesis") for path in self._fillers(event, "Product", causing=causing)]
