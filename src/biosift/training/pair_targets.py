@@ -30,26 +30,17 @@ class Targets(NamedTuple):
 
 
 class PairTargets:
-    """Keeps each example's, since working them out takes longer than a GPU needs to learn from them."""
-
     def __init__(self, coding: Pairs) -> None:
         self._coding = coding
-        self._known: dict[int, tuple[Example, Targets]] = {}
 
     def __call__(self, batch: Sequence[Example], guesses: Floats, width: int) -> Targets:
         """`guesses` has the trigger scores of each word. The tables count `width` words a sentence."""
-        for example in batch:
-            if id(example) not in self._known:
-                self._known[id(example)] = example, self._work_out(example.sentence, example.graph)
-        parts = [self._known[id(example)][1] for example in batch]
-        triggers = np.concatenate([part.triggers for part in parts])
-        starts = [0, *accumulate(len(part.triggers) for part in parts)]
-        wrong = ((guesses >= _FALSE_TRIGGER) & (triggers == 0))[:, :-1].any(axis=1)
-        for number in np.flatnonzero(np.logical_or.reduceat(wrong, starts[:-1])).tolist():
-            sentence, graph, *_ = batch[number]
-            graph = self._with_false_triggers(graph, guesses[starts[number] : starts[number + 1]])
-            parts[number] = self._work_out(sentence, graph)
-        joined = Targets(triggers, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
+        scores = np.split(guesses, list(accumulate(len(example.sentence.words) for example in batch[:-1])))
+        parts = [
+            self._work_out(example.sentence, self._with_false_triggers(example.graph, own))
+            for example, own in zip(batch, scores, strict=True)
+        ]
+        joined = Targets(*map(np.concatenate, zip(*parts, strict=True)))
         pairs, siblings = [len(part.pairs) for part in parts], [len(part.siblings) for part in parts]
         for table, counts in (joined.pairs, pairs), (joined.siblings, siblings):
             table[:, _WORDS] += np.repeat(np.arange(len(parts)) * width, counts)[:, None]
