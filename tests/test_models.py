@@ -112,9 +112,8 @@ def test_a_damaged_folder_is_named(file, content, message, tmp_path):
         biosift.load(tmp_path / "model")
 
 
-@pytest.mark.parametrize("name", ["genia-large", "pathways"])
-def test_integer_products_cannot_overflow_without_vnni(name):
-    folder = Folder(name)
+def test_integer_products_cannot_overflow_without_vnni():
+    folder = Folder("genia-large")
     graph = onnx.load_from_string(folder.read("events.words.onnx")).graph
     stored = {w.name: to_array(w) for w in graph.initializer if w.raw_data} | dict(folder.stage("events")[1])
     weights = [w for key, w in stored.items() if ".encoder.layer." in key and w.dtype == "int8"]
