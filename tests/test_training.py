@@ -173,21 +173,9 @@ def test_an_adapted_encoder_guesses_words_and_serves_a_recipe(assets, monkeypatc
     assert updates[-1].loss < updates[0].loss
     assert list(tmp_path.iterdir()) == [path]
     added = read_encoder(Transformer(path.name), (), tmp_path).pieces.joined
-    recipe = small("beesl-small", assets, f"events.transformer.name={path}", "events.training.layer_decay=0.8")
+    recipe = small("beesl-small", assets, f"events.transformer.name={path}")
     network, progress = fit(recipe, Job(TRAIN, DEV), tmp_path / "checkpoint")
     assert (len(added), network.spec.pieces.joined[:1], progress.best_score) == (1, added, 100)
-
-
-def test_lower_layers_learn_more_slowly(assets, tmp_path):
-    recipe = small(
-        "beesl-small", assets, "events.training={epochs=1, layer_decay=0.5, transformer_learning_rate=0.004}"
-    )
-    network, _ = fit(recipe, Job(TRAIN), tmp_path / "checkpoint")
-    groups = loop._optimizer(torch.nn.ModuleList([network]), recipe.events.training).param_groups
-    rates = {id(parameter): group["lr"] for group in groups for parameter in group["params"]}
-    features = network.trunks[0].features["transformer"]
-    parts = features.embedding.joined, *(layer.output.dense for layer in features.encoder.encoder.layer)
-    assert [rates[id(part.weight)] for part in parts] == [0.001, 0.002, 0.004]
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(assets, tmp_path):

@@ -1,6 +1,5 @@
 """The training loop."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -101,13 +100,11 @@ def _rate_share(settings: Training, progress: Progress, step: int, steps: int) -
 
 def _optimizer(network: torch.nn.Module, settings: Training) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
-    named = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
-    layers = {name: int(found[1]) if (found := re.search(r"\.layer\.(\d+)\.", name)) else -1 for name in named}
-    top = max(layers.values())
-    for name, parameter in named.items():
+    for name, parameter in network.named_parameters():
+        if not parameter.requires_grad:
+            continue
         pretrained = ".transformer.encoder." in name or ".transformer.embedding." in name
-        lowered = settings.transformer_learning_rate * settings.layer_decay ** (top - layers[name])
-        rate = lowered if pretrained else settings.learning_rate
+        rate = settings.transformer_learning_rate if pretrained else settings.learning_rate
         groups.setdefault((rate, settings.weight_decay if parameter.ndim > 1 else 0.0), []).append(parameter)
     options = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     if settings.optimiser == "sgd":

@@ -121,7 +121,6 @@ class Training(Settings):
     batch_positions: Count | None = None
     learning_rate: Amount = 1.5e-3
     transformer_learning_rate: Amount = 5e-5
-    layer_decay: Annotated[float, Meta(gt=0, le=1)] = 1.0
     betas: tuple[Share, Share] = (0.9, 0.99)
     weight_decay: Amount = 0.01
     warmup: Share = 0.06
