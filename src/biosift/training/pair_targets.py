@@ -36,10 +36,7 @@ class PairTargets:
     def __call__(self, batch: Sequence[Example], guesses: Floats, width: int) -> Targets:
         """`guesses` has the trigger scores of each word. The tables count `width` words a sentence."""
         scores = np.split(guesses, list(accumulate(len(example.sentence.words) for example in batch[:-1])))
-        parts = [
-            self._work_out(example.sentence, self._with_false_triggers(example.graph, own))
-            for example, own in zip(batch, scores, strict=True)
-        ]
+        parts = [self._work_out(e.sentence, e.graph, own) for e, own in zip(batch, scores, strict=True)]
         joined = Targets(*map(np.concatenate, zip(*parts, strict=True)))
         pairs, siblings = [len(part.pairs) for part in parts], [len(part.siblings) for part in parts]
         for table, counts in (joined.pairs, pairs), (joined.siblings, siblings):
@@ -53,8 +50,10 @@ class PairTargets:
         false = sorted((node for node in found if (node.type, node.anchor) not in right), key=lambda node: -node.score)
         return replace(graph, nodes=graph.nodes + false[:_MOST_FALSE])
 
-    def _work_out(self, sentence: Sentence, graph: Graph) -> Targets:
+    def _work_out(self, sentence: Sentence, graph: Graph, guesses: Floats) -> Targets:
         """Annotations are certain. A teacher's graph has probabilities, which are both answers and weights."""
+        triggers = self._coding.encode_triggers(graph, len(sentence.words))
+        graph = self._with_false_triggers(graph, guesses)
         rows, roles = PairBatch(self._coding, [sentence], [0], [graph]), self._coding.roles
         edges = {edge[:3]: edge.score for edge in graph.edges}
         answers, weights = [], []
@@ -78,7 +77,7 @@ class PairTargets:
         every = len(roles) + len(Modality._fields) + 1
         kept = every - self._coding.schema.needs_entities
         return Targets(
-            self._coding.encode_triggers(graph, len(sentence.words)),
+            triggers,
             rows.table,
             _floats(answers, every)[:, :kept],
             _floats(weights, every)[:, :kept],
