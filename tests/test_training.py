@@ -21,15 +21,14 @@ from biosift.runtime.stage import Stage
 from biosift.runtime.strings import Pool
 from biosift.runtime.vectors import split_byte_pairs
 from biosift.text.tokens import split_words
-from biosift.training import loop, masked_words, vectors
+from biosift.training import loop, vectors
 from biosift.training import recipe as recipes
 from biosift.training.distil import teach
 from biosift.training.language_model import train_language_model
 from biosift.training.narrow import narrow
 from biosift.training.network import Network
 from biosift.training.papers import read_paper
-from biosift.training.pretrained import read_encoder
-from biosift.training.recipe import BUILT_IN, Transformer, read_recipe
+from biosift.training.recipe import BUILT_IN, read_recipe
 from biosift.training.restore import restore
 from biosift.training.stages import Corpus, Job, train_stage
 from biosift.training.tables import read_vectors
@@ -164,20 +163,6 @@ def test_stages_learn_in_bfloat16_too(name, assets, monkeypatch, tmp_path):
     assert progress.best_score > 70
 
 
-def test_an_adapted_encoder_guesses_words_and_serves_a_recipe(assets, monkeypatch, tmp_path):
-    monkeypatch.setattr(masked_words, "_ROWS", 4)
-    monkeypatch.setattr(masked_words, "_RATE", 3e-3)
-    sentences, updates = [[*split_words(doc.text), "qzx"] for doc in TRAIN], []
-    settings = {"name": str(assets / "encoder"), "words": 1, "epochs": 20, "device": "cpu", "report": updates.append}
-    masked_words.adapt_encoder(lambda: sentences, path := tmp_path / "adapted.safetensors", **settings)
-    assert updates[-1].loss < updates[0].loss
-    assert list(tmp_path.iterdir()) == [path]
-    added = read_encoder(Transformer(path.name), (), tmp_path).pieces.joined
-    recipe = small("beesl-small", assets, f"events.transformer.name={path}")
-    network, progress = fit(recipe, Job(TRAIN, DEV), tmp_path / "checkpoint")
-    assert (len(added), network.spec.pieces.joined[:1], progress.best_score) == (1, added, 100)
-
-
 def test_a_stopped_run_resumes_to_the_same_weights(assets, tmp_path):
     def stop(update):
         if update.epoch == 3:
@@ -270,10 +255,17 @@ def test_a_teacher_without_events_finds_the_entities_for_one_without_a_tagger(as
             tmp_path / name,
         )
     student = restore(Folder(tmp_path / "linker"), "events")
-    settings = recipes.Distil(("tagger", "linker"), ("text",), sentences=50)
-    examples = teach(settings, [Folder(tmp_path / name) for name in settings.teachers], student, tmp_path, print)
+
+    def labelled(**changes):
+        settings = recipes.Distil(("tagger", "linker"), ("text",), **changes)
+        return teach(settings, [Folder(tmp_path / name) for name in settings.teachers], student, tmp_path, print)
+
+    examples = labelled(sentences=50)
     assert len(examples) == 50
     assert 0 < sum(example.empty for example in examples) < 25
+    assert 0 < len(labelled(doubt=1e-5)) < len(labelled())
+    with pytest.raises(BiosiftError, match="no sentence to label"):
+        labelled(doubt=0.45)
 
 
 def test_a_gpus_padded_batches_give_the_same_outputs(assets, tmp_path):

@@ -13,7 +13,7 @@ from biosift.formats.files import read_text, replacing
 from biosift.formats.reading import list_files
 from biosift.text.sentences import find_stops
 
-Kind = Literal["fasttext", "wang2vec", "bpe", "forward-lm", "backward-lm", "masked-lm"]
+Kind = Literal["fasttext", "wang2vec", "bpe", "forward-lm", "backward-lm"]
 Output = Annotated[Path, Option("-o", "--output", dir_okay=False, help="The file to write.")]
 
 
@@ -54,12 +54,11 @@ def embeddings(
     inputs: Annotated[list[Path], Argument(exists=True, help="Text with a sentence or a paragraph on each line.")],
     output: Output,
     size: Annotated[int | None, Option(min=1, help="300 for vectors and 512 for language models, by default.")] = None,
-    words: Annotated[int | None, Option(min=1, help="To keep (100,000), or for masked-lm to add (3,000).")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="By default 10 for vectors, 4 for masked-lm, or else 1.")] = None,
-    encoder: Annotated[str | None, Option(help="For masked-lm, the Hugging Face name or folder to adapt.")] = None,
+    words: Annotated[int | None, Option(min=1, help="How many vectors to keep. By default 100,000.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="By default 10 for vectors, and 1 for language models.")] = None,
     threads: Threads = None,
 ) -> None:
-    """Train word vectors or a character language model, or adapt an encoder, for a recipe to use."""
+    """Train word vectors or a character language model, for a recipe to use."""
     with needs_extra("train"):
         from biosift.training.loop import best_device, use_threads
         from biosift.training.needs import train_embeddings
@@ -69,7 +68,7 @@ def embeddings(
     refuse_overwrite(output, files)
     use_threads(threads)
     with training_progress() as report:
-        train_embeddings(Embeddings(kind, (), size, words, epochs, encoder), files, output, best_device(), report)
+        train_embeddings(Embeddings(kind, (), size, words, epochs), files, output, best_device(), report)
 
 
 def splitter(

@@ -42,8 +42,8 @@ def teach(
     settings: Distil, teachers: Sequence[Folder], student: Network, data: Path, report: Callable[[int], None]
 ) -> list[Example]:
     """The text's first `settings.sentences` examples. Labels are kept under `data`, for other runs and students."""
-    label = _labeller(teachers, student)
-    identity = [teacher.fingerprint() for teacher in teachers], student.spec.pairs, student.recipe.mask_entities
+    label = _labeller(teachers, student, settings.doubt)
+    identity = [t.fingerprint() for t in teachers], student.spec.pairs, student.recipe.mask_entities, settings.doubt
 
     def cached(texts: list[str]) -> Labelled:
         path = data / _CACHE / f"{hashlib.sha256(msgspec.json.encode((identity, texts))).hexdigest()}.msgpack"
@@ -74,7 +74,7 @@ def _paragraphs(sources: Iterable[Path]) -> Iterator[str]:
         yield from lines
 
 
-def _labeller(teachers: Sequence[Folder], student: Network) -> Callable[[list[str]], Labelled]:
+def _labeller(teachers: Sequence[Folder], student: Network, doubt: float) -> Callable[[list[str]], Labelled]:
     schema, recipe, device = student.schema, student.recipe, student.device.type
     for spec in (teacher.spec for teacher in teachers):
         if set(spec.schema.types) != set(schema.types if spec.schema.events else schema.entities):
@@ -93,10 +93,20 @@ def _labeller(teachers: Sequence[Folder], student: Network) -> Callable[[list[st
         documents = tagger.pipe(texts, workers=1)
         sentences = [s for d in documents for s in training_sentences(d, recipe, schema) if len(s.words) <= _LONGEST]
         with half_precision(device):
+            if doubt:
+                guesses = Committee(linkers[:1], _SOFT)([sentences], tag=False)
+                sentences = [s for s, graph in zip(sentences, guesses, strict=True) if _doubt(graph) >= doubt]
             graphs = list(linker([sentences], tag=False)) if linker else [Graph(s.entities) for s in sentences]
         return [(sentence.words, graph) for sentence, graph in zip(sentences, graphs, strict=True)]
 
     return label
+
+
+def _doubt(graph: Graph) -> float:
+    """The chance that its least sure trigger or argument is wrong."""
+    triggers = [min(node.score, 1 - node.score) for node in graph.nodes if node.entity is None]
+    arguments = [min(edge.score, 1 - edge.score) * graph.nodes[edge.head].score for edge in graph.edges]
+    return max(triggers + arguments, default=0.0)
 
 
 def _example(words: list[str], graph: Graph, student: Network) -> Example | None:

@@ -47,6 +47,11 @@ def make_examples(
             yield Example(sentence, graph, sum(features.sizes(sentence.words)), empty)
 
 
+def in_capitals(example: Example) -> Example:
+    sentence = example.sentence
+    return example._replace(sentence=Sentence([], [word.upper() for word in sentence.words], sentence.entities))
+
+
 def make_batches(examples: Iterable[Example], settings: Training, chance: random.Random) -> list[list[Example]]:
     """Batches of about one length each."""
     if settings.skip_empty:

@@ -13,15 +13,16 @@ from torch import Tensor, nn
 from biosift.errors import BiosiftError
 from biosift.runtime.spec import LanguageModel
 from biosift.runtime.strings import Alphabet
+from biosift.training.checkpoint import load_checkpoint, save_checkpoint
 from biosift.training.embeddings import CharacterModel
-from biosift.training.loop import Update
-from biosift.training.steps import ROUND, run_steps
+from biosift.training.loop import Update, half_precision
 from biosift.training.tensor_files import read_tensors, write_tensors
 
 _ALPHABET = 200
 _EMBEDDING = 48
 _STREAMS, _LENGTH = 48, 64  # a step reads this many characters from each of this many places in the text
 _RATE = 4e-3
+_ROUND = 500  # steps between checkpoints
 
 
 def train_language_model(
@@ -41,22 +42,31 @@ def train_language_model(
     starts = list(range(0, streams.shape[1] - 1, _LENGTH))
 
     torch.manual_seed(1)
-    model, head = CharacterModel(spec).to(device), nn.Linear(size, len(spec.characters) + 1).to(device)
-    state: tuple[Tensor, ...] | None = None
-
-    def loss_at(step: int) -> Tensor:
-        nonlocal state
-        start = starts[step % len(starts)]
-        batch = streams[:, start : start + _LENGTH + 1].to(device).long()
-        states, last = model.lstm(model.embedding(batch[:, :-1]), state if step % ROUND else None)
-        state = tuple(part.detach() for part in last)
-        return nn.functional.cross_entropy(head(states).flatten(0, 1).float(), batch[:, 1:].flatten())
-
+    model, head = CharacterModel(spec), nn.Linear(size, len(spec.characters) + 1)
+    whole = nn.ModuleList([model, head]).to(device)
+    optimizer = torch.optim.AdamW(whole.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True)
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
     fingerprint = hashlib.sha256(msgspec.json.encode((spec, epochs)) + text.numpy().tobytes()).hexdigest()
-    checkpoint = run_steps(
-        {model: _RATE, head: _RATE}, loss_at, epochs=epochs, steps=len(starts), warmup=50, output=output,
-        fingerprint=fingerprint, report=report,
-    )  # fmt: skip
+    progress, _ = load_checkpoint(checkpoint, fingerprint, whole, optimizer)
+    steps = epochs * len(starts)
+    for first in range(progress.epoch * _ROUND, steps, _ROUND):
+        state, summed = None, 0.0
+        for done, step in enumerate(range(first, min(first + _ROUND, steps)), 1):
+            optimizer.param_groups[0]["lr"] = _RATE * min(1, (step + 1) / 50, 2 * (steps - step) / steps)
+            start = starts[step % len(starts)]
+            batch = streams[:, start : start + _LENGTH + 1].to(device).long()
+            with half_precision(device):
+                states, state = model.lstm(model.embedding(batch[:, :-1]), state)
+                loss = nn.functional.cross_entropy(head(states).flatten(0, 1).float(), batch[:, 1:].flatten())
+            state = tuple(part.detach() for part in state)
+            loss.backward()
+            nn.utils.clip_grad_norm_(whole.parameters(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            summed += loss.item()
+            report(Update(output.name, step + 1, steps, step // len(starts) + 1, summed / done, done == _ROUND))
+        progress.epoch += 1
+        save_checkpoint(checkpoint, progress, whole, optimizer, {})
     write_tensors(output, "language_model", spec, model.state_dict())
     checkpoint.unlink()
 

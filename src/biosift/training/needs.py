@@ -15,7 +15,6 @@ from biosift.training.check import CheckedCorpus
 from biosift.training.corpus import read_sentences
 from biosift.training.language_model import train_language_model
 from biosift.training.loop import Update
-from biosift.training.masked_words import adapt_encoder
 from biosift.training.recipe import Embeddings, Recipe, built_in_recipes, read_recipe
 from biosift.training.stages import Job
 from biosift.training.train import is_trained, train
@@ -52,12 +51,7 @@ def train_embeddings(
     settings: Embeddings, files: list[Path], output: Path, device: str, report: Callable[[Update], None]
 ) -> None:
     text, kind = partial(read_sentences, files, fail), settings.kind
-    if kind == "masked-lm":
-        if not settings.encoder:
-            raise BiosiftError("masked-lm needs an encoder to adapt: give its Hugging Face name or folder")
-        words, epochs = settings.words or 3000, settings.epochs or 4
-        adapt_encoder(text, output, name=settings.encoder, words=words, epochs=epochs, device=device, report=report)
-    elif kind in _VECTORS:
+    if kind in _VECTORS:
         size, words, epochs = settings.size or 300, settings.words or 100_000, settings.epochs or 10
         _VECTORS[kind](text, output, vectors.Options(size, words, epochs, torch.get_num_threads(), report))
     else:
@@ -88,5 +82,4 @@ def _files(recipe: Recipe) -> Iterator[str]:
         if not stage.start:
             yield from (*stage.words.vectors, *stage.words.terms) if stage.words else ()
             yield from stage.strings.models if stage.strings else ()
-            if encoder := stage.transformer:
-                yield from filter(None, [encoder.vocabulary, encoder.name if encoder.adapted else None])
+            yield from filter(None, [stage.transformer and stage.transformer.vocabulary])

@@ -94,7 +94,7 @@ def _word_features(
         for number, (_, vectors) in enumerate(tables):
             arrays |= to_int8(f"vectors{number}", vectors)
     if recipe.characters:
-        seen = (word + word.upper() if recipe.augment else word for word in words)
+        seen = (word + word.upper() if recipe.capitals else word for word in words)
         common = Counter(character for word in seen for character in word).most_common(_MOST_CHARACTERS)
         spec = replace(spec, characters="".join(sorted(character for character, _ in common)))
     models = [read_language_model(data / name) for name in recipe.strings.models] if recipe.strings else []

@@ -18,11 +18,9 @@ from biosift.runtime.features import PieceTable
 from biosift.runtime.spec import Pieces
 from biosift.training.recipe import Transformer
 from biosift.training.tables import read_vectors
-from biosift.training.tensor_files import read_tensors, write_tensors
 
 PRETRAINED = "embedding.pretrained.weight"
 
-_JOINED = "embedding.joined.weight"
 _WINDOW = 256
 _JOIN_FROM = 5  # a rarer word stays in pieces, which the encoder already knows how to read
 
@@ -34,11 +32,7 @@ class Encoder(NamedTuple):
 
 
 def read_encoder(settings: Transformer, words: Iterable[str], data: Path) -> Encoder:
-    """A Hugging Face encoder, or an adapted one. A pruned vocabulary keeps the pieces of `words`."""
-    if settings.adapted:
-        if settings.vocabulary:
-            raise BiosiftError("the vocabulary of an adapted encoder can't be pruned; set it to none")
-        return _read_adapted(data / settings.name)
+    """A Hugging Face encoder. A pruned vocabulary keeps the pieces of `words`."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
@@ -73,16 +67,6 @@ def read_encoder(settings: Transformer, words: Iterable[str], data: Path) -> Enc
     return Encoder(pieces, config, weights | {PRETRAINED: table})
 
 
-def write_encoder(encoder: Encoder, path: Path) -> None:
-    write_tensors(path, "encoder", encoder[:2], encoder.weights)
-
-
-def _read_adapted(path: Path) -> Encoder:
-    wanted = "an encoder made by `biosift embeddings masked-lm`"
-    header, weights = read_tensors(path, "encoder", tuple[Pieces, dict[str, Any]], wanted)
-    return Encoder(*header, weights)
-
-
 def join_pieces(encoder: Encoder, words: Counter[str], masks: Iterable[str], most: int) -> Encoder:
     """With one more piece for each entity mask, and for the `most` commonest words of several pieces."""
     spelling = PieceTable(encoder.pieces).spelling
@@ -94,10 +78,8 @@ def join_pieces(encoder: Encoder, words: Counter[str], masks: Iterable[str], mos
     table = encoder.weights[PRETRAINED]
     centre = table.mean(0)
     sums = [centre + (table[list(parts)] - centre).sum(0) / len(parts) ** 0.5 for parts in joined] or [centre]
-    rows = torch.stack(sums)
-    if _JOINED in encoder.weights:
-        rows[: len(encoder.pieces.joined)] = encoder.weights[_JOINED][: len(encoder.pieces.joined)]
-    return Encoder(replace(encoder.pieces, joined=joined), encoder.config, encoder.weights | {_JOINED: rows})
+    weights = encoder.weights | {"embedding.joined.weight": torch.stack(sums)}
+    return Encoder(replace(encoder.pieces, joined=joined), encoder.config, weights)
 
 
 def _prune(pieces: Pieces, words: Iterable[str]) -> tuple[Pieces, list[int]]:

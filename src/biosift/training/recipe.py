@@ -36,11 +36,6 @@ class Transformer(Settings):
     whole_words: Annotated[int, Meta(ge=0)] = 0
     vocabulary: str | None = None
 
-    @property
-    def adapted(self) -> bool:
-        """Whether `name` is a file from `biosift embeddings masked-lm`."""
-        return self.name.endswith(".safetensors")
-
 
 class Words(Settings):
     vectors: tuple[str, ...] = ()
@@ -97,16 +92,12 @@ class Extra(Settings):
     epochs: Count | None = None
 
 
-class Augment(Settings):
-    capitals: Share = 0.0
-    swap_entities: Share = 0.0
-
-
 class Distil(Settings):
     teachers: Annotated[tuple[str, ...], Meta(min_length=1)]
     text: Annotated[tuple[str, ...], Meta(min_length=1)]
     sentences: Count = 100_000
     passes: Annotated[float, Meta(gt=0)] = 1.0
+    doubt: Annotated[float, Meta(ge=0, lt=0.5)] = 0.0
 
 
 class Training(Settings):
@@ -143,17 +134,19 @@ class StageRecipe(Settings):
     pairs: PairHeads | None = None
     thresholds: Thresholds = Thresholds()
     training: Training = field(default_factory=Training)
-    augment: Augment | None = None
+    capitals: Share = 0.0
     extra: tuple[Extra, ...] = ()
     distil: Distil | None = None
 
     def __post_init__(self) -> None:
         if not (self.start or self.transformer or self.words or self.characters or self.strings):
             raise ValueError("a stage needs features: transformer, words, characters or strings")
-        if self.augment and (self.strings or self.labels or self.pairs):
-            raise ValueError("augment is for a stage with tags alone, and without strings")
+        if self.capitals and (self.strings or self.labels or self.pairs):
+            raise ValueError("capitals is for a stage with tags alone, and without strings")
         if self.distil and (self.strings or self.labels or (self.tags and self.pairs)):
             raise ValueError("distil is for a stage with either tags or pairs, and without labels or strings")
+        if self.distil and self.distil.doubt and not self.pairs:
+            raise ValueError("doubt is for a stage with pairs")
         if self.feed_forward and self.blend:
             raise ValueError("a stage that feed_forward narrows can't blend with the wider one")
         if not (self.tags or self.labels or self.pairs):
@@ -180,12 +173,11 @@ class Companion(Settings):
 
 
 class Embeddings(Settings):
-    kind: Literal["fasttext", "wang2vec", "bpe", "forward-lm", "backward-lm", "masked-lm"]
+    kind: Literal["fasttext", "wang2vec", "bpe", "forward-lm", "backward-lm"]
     text: tuple[str, ...]
     size: Count | None = None
     words: Count | None = None
     epochs: Count | None = None
-    encoder: str | None = None
 
 
 class Range(Settings):

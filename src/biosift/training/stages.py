@@ -24,11 +24,10 @@ from biosift.runtime.folder import Folder, bundled_models
 from biosift.runtime.model import Model
 from biosift.runtime.spec import FORMAT_VERSION, ModelSpec, Thresholds
 from biosift.schema import Schema
-from biosift.training.augment import Augmenter
 from biosift.training.checkpoint import Progress
 from biosift.training.dev import score_model, summed_span_f1
 from biosift.training.distil import teach
-from biosift.training.examples import Example, make_batches, make_examples
+from biosift.training.examples import Example, in_capitals, make_batches, make_examples
 from biosift.training.loop import Batch, DevScores, Update, fit
 from biosift.training.narrow import narrow
 from biosift.training.network import Network
@@ -138,17 +137,17 @@ def _epochs(
 ) -> Iterator[list[Batch]]:
     """An epoch goes over a small corpus several times, so that training has `least_steps`."""
     until, training = [None, *(extra.epochs for extra in settings.extra)], settings.training
-    augmenters = [Augmenter(settings.augment, own[0]) if settings.augment else None for _, own in prepared]
     share = settings.distil.passes / training.epochs if settings.distil else 0
     supplies = [(cycle(own), round(share * len(own))) for own in taught]
     for epoch in range(training.epochs):
         chance = random.Random(f"{seed} {epoch}")
         batches: list[Batch] = []
         for _ in range(_MOST_PASSES):
-            for (network, corpora), augment, supply in zip(prepared, augmenters, supplies, strict=True):
+            for (network, corpora), supply in zip(prepared, supplies, strict=True):
                 examples = [e for own, last in zip(corpora, until, strict=False) if epoch < (last or inf) for e in own]
                 examples += islice(*supply)
-                examples = [augment(example, chance) for example in examples] if augment else examples
+                if settings.capitals:
+                    examples = [in_capitals(e) if chance.random() < settings.capitals else e for e in examples]
                 batches += [(network, batch) for batch in make_batches(examples, training, chance)]
             if len(batches) * training.epochs >= training.least_steps:
                 break
