@@ -267,6 +267,12 @@ def test_a_teacher_without_events_finds_the_entities_for_one_without_a_tagger(as
     with pytest.raises(BiosiftError, match="no sentence to label"):
         labelled(doubt=0.45)
 
+    student = restore(Folder(tmp_path / "tagger"), "entities")
+    every, doubted = labelled(), labelled(doubt=0.002)
+    assert 0 < len(doubted) < len(every)
+    tagged = {tuple(e.sentence.words): [node[:3] for node in e.sentence.entities] for e in every}
+    assert all([node[:3] for node in e.sentence.entities] == tagged[tuple(e.sentence.words)] != [] for e in doubted)
+
 
 def test_a_gpus_padded_batches_give_the_same_outputs(assets, tmp_path):
     network, _ = fit(small("beesl-small", assets, "events.training.epochs=1"), Job(TRAIN), tmp_path / "checkpoint")

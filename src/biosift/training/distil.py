@@ -4,13 +4,17 @@ import hashlib
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from functools import partial
+from itertools import chain, compress
+from math import log
+from operator import attrgetter, ne
 from pathlib import Path
 
 import msgspec
 import torch
 from msgspec.structs import replace
 
+from biosift.document import Document
 from biosift.errors import BiosiftError, fail
 from biosift.formats.files import write_bytes
 from biosift.formats.reading import list_files
@@ -19,6 +23,7 @@ from biosift.labels.sentence import Sentence
 from biosift.runtime.folder import Folder
 from biosift.runtime.model import Model
 from biosift.runtime.spec import Thresholds
+from biosift.runtime.stage import Stage
 from biosift.text.windows import chunks, in_order
 from biosift.training.committee import Committee
 from biosift.training.corpus import read_texts
@@ -77,7 +82,8 @@ def _paragraphs(sources: Iterable[Path]) -> Iterator[str]:
 def _labeller(teachers: Sequence[Folder], student: Network, doubt: float) -> Callable[[list[str]], Labelled]:
     schema, recipe, device = student.schema, student.recipe, student.device.type
     for spec in (teacher.spec for teacher in teachers):
-        if set(spec.schema.types) != set(schema.types if spec.schema.events else schema.entities):
+        kinds = attrgetter("types" if recipe.pairs and spec.schema.events else "entities")
+        if set(kinds(spec.schema)) != set(kinds(schema)):
             raise BiosiftError(f"the teacher {spec.name} has other types than the corpus")
     models = map(Folder.model if device == "cpu" else gpu_model, teachers)
     stages = [stage for model in models for stage in model.stages]
@@ -85,28 +91,38 @@ def _labeller(teachers: Sequence[Folder], student: Network, doubt: float) -> Cal
     linkers = [stage for stage in stages if stage.spec.pairs and stage.spec.mask_entities == recipe.mask_entities]
     if not taggers or (recipe.pairs and not linkers):
         raise BiosiftError(f"no teacher has {'pairs, masked as this stage is' if taggers else 'an entity tagger'}")
-    plain = replace(teachers[0].spec, schema=taggers[0].schema, assertions=None, concepts={})
-    tagger = Model(plain, [Committee(taggers, taggers[0].spec.thresholds)])
-    linker = Committee(linkers, _SOFT) if recipe.pairs else None
+    judge = Committee(taggers, taggers[0].spec.thresholds)
+    tagger = Model(replace(teachers[0].spec, schema=taggers[0].schema, assertions=None, concepts={}), [judge])
+    if recipe.pairs:
+        judge = Committee(linkers, _SOFT)
+    doubted = partial(_doubted_events, linkers[0]) if recipe.pairs else partial(_doubted_tags, taggers[0])
 
     def label(texts: list[str]) -> Labelled:
-        documents = tagger.pipe(texts, workers=1)
+        documents = tagger.pipe(texts, workers=1) if recipe.pairs else (Document(text=text) for text in texts)
         sentences = [s for d in documents for s in training_sentences(d, recipe, schema) if len(s.words) <= _LONGEST]
         with half_precision(device):
-            if doubt:
-                guesses = Committee(linkers[:1], _SOFT)([sentences], tag=False)
-                sentences = [s for s, graph in zip(sentences, guesses, strict=True) if _doubt(graph) >= doubt]
-            graphs = list(linker([sentences], tag=False)) if linker else [Graph(s.entities) for s in sentences]
+            sentences = list(compress(sentences, doubted(sentences, doubt))) if doubt else sentences
+            graphs = list(judge([sentences], tag=not recipe.pairs))
         return [(sentence.words, graph) for sentence, graph in zip(sentences, graphs, strict=True)]
 
     return label
 
 
-def _doubt(graph: Graph) -> float:
-    """The chance that its least sure trigger or argument is wrong."""
-    triggers = [min(node.score, 1 - node.score) for node in graph.nodes if node.entity is None]
-    arguments = [min(edge.score, 1 - edge.score) * graph.nodes[edge.head].score for edge in graph.edges]
-    return max(triggers + arguments, default=0.0)
+def _doubted_events(stage: Stage, sentences: list[Sentence], doubt: float) -> Iterator[bool]:
+    """Whether a trigger or an argument of each has this chance of being wrong."""
+    for graph in Committee([stage], _SOFT)([sentences], tag=False):
+        triggers = [min(node.score, 1 - node.score) for node in graph.nodes if node.entity is None]
+        arguments = [min(edge.score, 1 - edge.score) * graph.nodes[edge.head].score for edge in graph.edges]
+        yield max(triggers + arguments, default=0) >= doubt
+
+
+def _doubted_tags(stage: Stage, sentences: list[Sentence], doubt: float) -> Iterator[bool]:
+    """Whether the tags of each change when the odds of an entity are moved that far, down and up."""
+    few, many = (
+        [[node[:3] for node in graph.nodes] for graph in Committee([stage], limits)([sentences], tag=True)]
+        for limits in (Thresholds(outside_penalty=sign * log(doubt / (1 - doubt))) for sign in (1, -1))
+    )
+    return map(ne, few, many, strict=True)
 
 
 def _example(words: list[str], graph: Graph, student: Network) -> Example | None:

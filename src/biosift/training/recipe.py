@@ -145,8 +145,6 @@ class StageRecipe(Settings):
             raise ValueError("capitals is for a stage with tags alone, and without strings")
         if self.distil and (self.strings or self.labels or (self.tags and self.pairs)):
             raise ValueError("distil is for a stage with either tags or pairs, and without labels or strings")
-        if self.distil and self.distil.doubt and not self.pairs:
-            raise ValueError("doubt is for a stage with pairs")
         if self.feed_forward and self.blend:
             raise ValueError("a stage that feed_forward narrows can't blend with the wider one")
         if not (self.tags or self.labels or self.pairs):
