@@ -91,11 +91,12 @@ def _labeller(teachers: Sequence[Folder], student: Network, doubt: float) -> Cal
     linkers = [stage for stage in stages if stage.spec.pairs and stage.spec.mask_entities == recipe.mask_entities]
     if not taggers or (recipe.pairs and not linkers):
         raise BiosiftError(f"no teacher has {'pairs, masked as this stage is' if taggers else 'an entity tagger'}")
-    judge = Committee(taggers, taggers[0].spec.thresholds)
-    tagger = Model(replace(teachers[0].spec, schema=taggers[0].schema, assertions=None, concepts={}), [judge])
+    tag_judge = Committee(taggers, taggers[0].spec.thresholds)
+    tagger = Model(replace(teachers[0].spec, schema=taggers[0].schema, assertions=None, concepts={}), [tag_judge])
     if recipe.pairs:
-        judge = Committee(linkers, _SOFT)
-    doubted = partial(_doubted_events, linkers[0]) if recipe.pairs else partial(_doubted_tags, taggers[0])
+        judge, doubted = Committee(linkers, _SOFT), partial(_doubted_events, linkers[0])
+    else:
+        judge, doubted = tag_judge, partial(_doubted_tags, taggers[0])
 
     def label(texts: list[str]) -> Labelled:
         documents = tagger.pipe(texts, workers=1) if recipe.pairs else (Document(text=text) for text in texts)
